@@ -1,0 +1,1 @@
+"""The protocols that measure a method on a collection, and their report."""

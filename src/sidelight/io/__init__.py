@@ -1,0 +1,1 @@
+"""Images, light files and collections, as users save them."""

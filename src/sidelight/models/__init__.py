@@ -1,0 +1,1 @@
+"""Train, identify, segment, save and load."""

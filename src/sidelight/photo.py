@@ -1,0 +1,28 @@
+"""An image as it travels through the library."""
+
+from dataclasses import dataclass
+
+from sidelight.arrays import Bools, Pixels
+
+Region = tuple[int, int, int, int]
+"""X, Y, width and height in pixels, from the top left of the upright image."""
+
+LUMA = (0.299, 0.587, 0.114)
+"""The shares of red, green and blue in grey (ITU-R BT.601), as Pillow and JPEG have them."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Upright, finite, C-contiguous pixels in their own dtype. A photo without colour is always (H, W)."""
+
+    pixels: Pixels
+    mask: Bools | None = None
+    """(H, W), true on the surface. None where every pixel counts."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
+
+    @property
+    def has_colour(self) -> bool:
+        return self.pixels.ndim == 3

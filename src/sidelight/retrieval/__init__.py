@@ -1,0 +1,1 @@
+"""The index, and nearest neighbours in it."""
