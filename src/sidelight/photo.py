@@ -26,3 +26,10 @@ class Photo:
     @property
     def has_colour(self) -> bool:
         return self.pixels.ndim == 3
+
+    @property
+    def channels(self) -> Pixels:
+        """A read-only (H, W, 1 or 3) view, so that a kernel compiles once for all photos of a dtype."""
+        view = self.pixels.reshape(*self.shape, -1)
+        view.flags.writeable = False
+        return view

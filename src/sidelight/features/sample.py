@@ -1,0 +1,168 @@
+"""Finds the sample in a photo: a plain background or a scan's margin is no part of its texture."""
+
+import numpy as np
+
+from sidelight.arrays import Bools, Pixels
+from sidelight.errors import NoTextureError, TooSmallError
+from sidelight.jit import kernel
+from sidelight.photo import Photo
+
+GRID_SIDE = 256
+"""The outline is traced on every n-th pixel, leaving about this many on the shorter side."""
+DISTINCT = 6.0
+"""A sample differs from its background by this many times the background's own noise."""
+RINGING = 8
+"""JPEG roughens a plain background for up to one block, in pixels, from a sharp edge."""
+SMALLEST_SAMPLE = 24
+"""Anything narrower, in pixels, is a mark on a smooth surface and not a sample on a background."""
+
+
+def isolate(photo: Photo) -> Photo:
+    """The photo cut to its sample, with a mask unless the sample fills the cut."""
+    surface = find_surface(photo)
+    if surface is not None:
+        if not surface.any():
+            raise NoTextureError("no texture: every pixel is transparent or masked")
+        box = _bounds(surface)
+        mask = np.ascontiguousarray(surface[box])
+        photo = Photo(np.ascontiguousarray(photo.pixels[box]), None if mask.all() else mask)
+    if _is_constant(photo):
+        raise NoTextureError("no texture: every pixel has the same value")
+    return photo
+
+
+def find_surface(photo: Photo) -> Bools | None:
+    """Which pixels show the surface: the photo's own mask, or all but a plain surround. None means all of them."""
+    height, width = photo.shape
+    if photo.mask is not None or min(height, width) < SMALLEST_SAMPLE:
+        return photo.mask
+    channels = photo.channels
+    noise = _corner_noise(channels)
+    if noise.min() == np.inf:
+        return None
+    step = max(1, min(height, width) // GRID_SIDE)
+    grid = channels[::step, ::step].astype(np.float32).mean(axis=2)
+    sample = _trace_sample(grid, noise, ringing=max(1, RINGING // step))
+    if sample is None or min(sample.sum(axis=0).max(), sample.sum(axis=1).max()) * step < SMALLEST_SAMPLE:
+        return None
+    return np.ascontiguousarray(sample.repeat(step, axis=0).repeat(step, axis=1)[:height, :width])
+
+
+def solid_pixels(photo: Photo) -> Pixels:
+    """The largest rectangle inside the mask, for methods that cannot leave pixels out."""
+    if photo.mask is None:
+        return photo.pixels
+    top, bottom, left, right = _largest_rectangle(photo.mask)
+    return np.ascontiguousarray(photo.pixels[top:bottom, left:right])
+
+
+def require_size(photo: Photo, side: int, purpose: str) -> None:
+    """Refuse a photo that has less of the surface than a square of `side` pixels."""
+    height, width = photo.shape
+    if min(height, width) < side:
+        raise TooSmallError(f"too small: {width}×{height} pixels, and {purpose} needs at least {side}×{side}")
+    if photo.mask is not None and (count := np.count_nonzero(photo.mask)) < side * side // 2:
+        raise TooSmallError(f"too small: {count} pixels of surface, and {purpose} needs about {side}×{side}")
+
+
+def _bounds(mask: Bools) -> tuple[slice, slice]:
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def _is_constant(photo: Photo) -> bool:
+    middle = photo.shape[0] // 2
+    for rows in (slice(middle, middle + 1), slice(None)):  # One row settles nearly every photo.
+        pixels = photo.channels[rows].reshape(-1, photo.channels.shape[2])
+        if photo.mask is not None:
+            pixels = pixels[photo.mask[rows].ravel()]
+        if (pixels[1:] != pixels[:-1]).any():
+            return False
+    return True
+
+
+@kernel
+def _corner_noise(channels: Pixels) -> np.ndarray:
+    """(2, 2): the mean step between nearby edge pixels at each plain corner, and infinity at the others.
+
+    Nearly every photo stops here, having had a few hundred pixels read.
+    """
+    height, width, count = channels.shape
+    green, taps, probes = count // 2, 16, 9
+    step = max(1, min(height, width) // (12 * taps))
+    noise = np.empty((2, 2))
+    for corner in range(4):
+        row, down = (height - 1, -step) if corner // 2 else (0, step)
+        column, across = (width - 1, -step) if corner % 2 else (0, step)
+        level = np.float64(channels[row, column, green])
+        roughness, drift = 0.0, 0.0
+        for tap in range(taps):
+            for dy, dx in ((down, 0), (0, across)):
+                here = np.float64(channels[row + tap * dy, column + tap * dx, green])
+                there = np.float64(channels[row + (tap + 2) * dy, column + (tap + 2) * dx, green])
+                roughness += abs(there - here) / (2 * taps)
+                drift += abs(here - level) / (2 * taps)
+        distinct = 0
+        for i in range(1, probes + 1):
+            for j in range(1, probes + 1):
+                probe = np.float64(channels[height * i // (probes + 1), width * j // (probes + 1), green])
+                distinct += abs(probe - level) > DISTINCT * max(roughness, drift / 2)
+        noise[corner // 2, corner % 2] = roughness if distinct >= 2 else np.inf
+    return noise
+
+
+def _trace_sample(grid: np.ndarray, corner_noise: np.ndarray, ringing: int) -> Bools | None:
+    """Flood the flat pixels from the plain corners, and keep what the flood stops at if it stands out sharply."""
+    from scipy import ndimage  # Slow to import, and few photos get this far.
+
+    square = np.ones((3, 3), bool)
+    spread = ndimage.morphological_gradient(grid, size=3)
+    quantum = 1.01 * np.diff(np.unique(grid[::3, ::3])).min(initial=grid.max() / 255)
+    plain = np.isfinite(corner_noise)
+    # Nine noisy pixels span about three times the step between two of them; allow for twice that.
+    flats, _ = ndimage.label(spread <= max(6 * corner_noise[plain].min(), quantum))
+    seeds = flats[np.ix_([0, -1], [0, -1])][plain]
+    flood = np.isin(flats, seeds[seeds > 0])
+    if not 0.002 < flood.mean() < 0.998:
+        return None
+
+    contrast = np.abs(grid - np.median(grid[flood]))
+    like_background = contrast < np.median(contrast[~flood]) / 4
+    surround = ndimage.binary_dilation(flood, square)
+    surround = ndimage.binary_dilation(surround, square, iterations=ringing, mask=like_background)
+    # Shadows and highlights inside the sample can be as flat as the background, and join it.
+    sample = ndimage.binary_erosion(_spanned(~surround, 0) & _spanned(~surround, 1), square, border_value=1)
+
+    rim = sample & ~ndimage.binary_erosion(sample, square, iterations=2, border_value=1)
+    if not rim.any():
+        return None
+    outside = tuple(ndimage.distance_transform_cdt(~flood, return_distances=False, return_indices=True)[:, rim])
+    step_up = np.median(np.abs(grid[rim] - grid[outside]))
+    return np.asarray(sample) if step_up > DISTINCT * spread[flood].mean() else None
+
+
+def _spanned(mask: Bools, axis: int) -> Bools:
+    """Everything from the first true pixel to the last, along `axis`."""
+    after_first = np.logical_or.accumulate(mask, axis)
+    return after_first & np.flip(np.logical_or.accumulate(np.flip(mask, axis), axis), axis)
+
+
+@kernel
+def _largest_rectangle(mask: Bools) -> tuple[int, int, int, int]:
+    """Top, bottom, left and right, by the largest rectangle under each row's histogram of run heights."""
+    height, width = mask.shape
+    runs, stack = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
+    best, area = (0, 0, 0, 0), 0
+    for row in range(height):
+        depth = 0
+        for column in range(width + 1):
+            if column < width:
+                runs[column] = runs[column] + 1 if mask[row, column] else 0
+            while depth and runs[stack[depth - 1]] >= runs[column]:
+                depth -= 1
+                run, left = runs[stack[depth]], stack[depth - 1] + 1 if depth else 0
+                if run * (column - left) > area:
+                    best, area = (row + 1 - run, row + 1, left, column), run * (column - left)
+            stack[depth] = column
+            depth += 1
+    return best
