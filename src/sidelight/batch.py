@@ -1,0 +1,184 @@
+"""One function over many photos: in order, on every core or on a cluster, with bounded memory."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from sidelight.arrays import Pixels
+from sidelight.cluster import Crew, dask_crew
+from sidelight.errors import ImageError, OptionError
+from sidelight.features.sample import isolate
+from sidelight.io.images import ImageLike, load_photo
+from sidelight.io.names import printable
+from sidelight.photo import Photo, Region
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Images = Sequence[ImageLike] | Pixels
+Progress = Callable[[int, int], None]
+"""Told how many photos are done, and how many there are."""
+OnSkip = Callable[[int, ImageError], None]
+"""Told the position of a photo that cannot be used, and why."""
+
+BATCH_SECONDS = 0.1
+"""Long enough that handing out a batch costs nothing, short enough that progress is smooth."""
+LARGEST_BATCH = 32
+"""Bounds the results that wait in memory, and the delay when large photos follow small ones."""
+BATCHES_PER_WORKER = 3
+"""Workers have this many in hand, so that they stay busy while the caller stores results."""
+
+
+def prepare(image: ImageLike, *, region: Region | None = None, mask: ImageLike | None = None) -> Photo:
+    """The surface in `image`, without any plain surround."""
+    return apply(lambda photo: photo, image, region=region, mask=mask)
+
+
+def apply(
+    function: Callable[[Photo], Result],
+    image: ImageLike,
+    *,
+    region: Region | None = None,
+    mask: ImageLike | None = None,
+) -> Result:
+    """`function` of the surface in one image."""
+    photo = load_photo(image, region=region, mask=mask)
+    with naming(image):
+        return function(isolate(photo))
+
+
+def measure(
+    function: Callable[[Photo], Result],
+    images: Images,
+    *,
+    region: Region | None = None,
+    mask: ImageLike | None = None,
+    progress: Progress | None = None,
+    on_skip: OnSkip | None = None,
+    scheduler: str | None = None,
+) -> Iterator[tuple[int, Result]]:
+    """(position, `function` of the surface) for each image, in order.
+
+    An image that cannot be used goes to `on_skip`; without one, its error is raised. With `scheduler`, the address of
+    a Dask scheduler, the cluster's workers read the files.
+    """
+    if isinstance(images, str | os.PathLike):
+        raise OptionError(f"{printable(images)}: expected a sequence of images; put a single one in a list")
+    items = list(images)
+    if scheduler is not None:  # Workers have their own working folders.
+        items = [Path(image).absolute() if isinstance(image, str | os.PathLike) else image for image in items]
+    work = partial(apply, function, region=region, mask=mask)
+    return run(work, items, progress=progress, on_skip=on_skip, scheduler=scheduler)
+
+
+@contextmanager
+def naming(image: object) -> Iterator[None]:
+    """Put the file's name, if `image` is a file, in front of any ImageError."""
+    try:
+        yield
+    except ImageError as error:
+        if isinstance(image, str | os.PathLike):
+            raise type(error)(f"{printable(image)}: {error}") from None
+        raise
+
+
+def run(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    progress: Progress | None = None,
+    on_skip: OnSkip | None = None,
+    scheduler: str | None = None,
+) -> Generator[tuple[int, Result], None, None]:
+    """As `measure`, for work that does its own reading."""
+    with ExitStack() as stack:
+        if scheduler is not None:
+            outcomes = _share_out(items, stack.enter_context(dask_crew(scheduler, partial(_run_batch, work))))
+        elif len(items) > 1:
+            outcomes = _share_out(items, stack.enter_context(_thread_crew(work)))
+        else:
+            outcomes = (_attempt(work, item) for item in items)
+        for position, outcome in enumerate(outcomes):
+            if not isinstance(outcome, ImageError):
+                yield position, outcome
+            elif on_skip is None:
+                raise outcome
+            else:
+                on_skip(position, outcome)
+            if progress is not None:
+                progress(position + 1, len(items))
+
+
+def _attempt(work: Callable[[Item], Result], item: Item) -> Result | ImageError:
+    try:
+        return work(item)
+    except ImageError as error:
+        return type(error)(*error.args)  # The original's traceback would keep the pixels alive.
+
+
+def _run_batch(
+    work: Callable[[Item], Result], batch: Sequence[Item], cancelled: Callable[[], bool] = lambda: False
+) -> tuple[list[Result | ImageError], float]:
+    """What a thread or a Dask worker does: the outcome of each item, and the seconds that one took."""
+    start = time.perf_counter()
+    outcomes = [_attempt(work, item) for item in batch if not cancelled()]
+    return outcomes, (time.perf_counter() - start) / len(batch)
+
+
+def _share_out(items: Sequence[Any], crew: Crew) -> Iterator[Any]:
+    """The outcomes of `items` in order, from batches whose size follows the speed of the work."""
+    pending: deque[Callable[[], Any]] = deque()
+    handed_out, size = 0, 1
+    while pending or handed_out < len(items):
+        in_hand = BATCHES_PER_WORKER * crew.size()
+        while len(pending) < in_hand and handed_out < len(items):
+            # Batches shrink towards the end, so that all workers finish together.
+            size = max(1, min(size, (len(items) - handed_out) // in_hand))
+            pending.append(crew.start(items[handed_out : handed_out + size]))
+            handed_out += size
+        outcomes, seconds_each = pending.popleft()()
+        size = int(BATCH_SECONDS / max(seconds_each, BATCH_SECONDS / LARGEST_BATCH))
+        yield from outcomes
+
+
+@contextmanager
+def _thread_crew(work: Callable[[Any], Any]) -> Iterator[Crew]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    pool, cancelled = ThreadPoolExecutor(cores, "sidelight"), threading.Event()
+    with _serial_blas:
+        try:
+            yield Crew(lambda batch: pool.submit(_run_batch, work, batch, cancelled.is_set).result, lambda: cores)
+        finally:
+            cancelled.set()
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for a large photo.
+
+
+class _SerialBlas(AbstractContextManager[None]):
+    """Holds BLAS to one thread while any pool runs. The limit is process-wide, so the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._pools = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._pools == 0:
+                self._limits = threadpool_limits(1, user_api="blas")
+            self._pools += 1
+
+    def __exit__(self, *raised: object) -> None:
+        with self._lock:
+            self._pools -= 1
+            if self._pools == 0:
+                self._limits.restore_original_limits()
+
+
+_serial_blas = _SerialBlas()

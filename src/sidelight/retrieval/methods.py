@@ -1,0 +1,40 @@
+"""The table of retrieval methods."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from numpy.typing import NDArray
+
+from sidelight.arrays import Floats
+from sidelight.batch import apply
+from sidelight.errors import OptionError
+from sidelight.features.views import Method
+from sidelight.io.images import ImageLike
+
+METHODS = {
+    "signature": "sidelight.features.signature",
+    "deep": "sidelight.features.deep",
+    "gmrf": "sidelight.features.gmrf",
+    "car": "sidelight.features.car",
+    "gabor": "sidelight.features.gabor",
+    "steerable": "sidelight.features.steerable",
+}
+"""Each module has `method(parameters=None) -> Method`, and is imported when it is first used."""
+
+
+def check_method(name: str) -> None:
+    if name not in METHODS:
+        raise OptionError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
+
+
+def get_method(name: str, parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
+    """The method as this release ships it, or as the `parameters` that an index stored define it."""
+    check_method(name)
+    method: Method = import_module(METHODS[name]).method(parameters)
+    return method
+
+
+def describe(image: ImageLike, method: str = "signature") -> Floats:
+    """The surface in `image` as one float32 vector, by "signature", "deep", "gmrf", "car", "gabor" or "steerable"."""
+    return apply(get_method(method).describe, image)
