@@ -1,0 +1,94 @@
+"""Opening files without hanging, and writing them without losing what was there."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from sidelight.errors import StorageError
+from sidelight.io.names import describe_error, printable
+
+PathLike = str | os.PathLike[str]
+
+NO_WAIT = getattr(os, "O_NONBLOCK", 0)
+"""Opening a named pipe waits for a writer without this flag. Ordinary files ignore it."""
+
+
+def open_regular(path: PathLike) -> BinaryIO:
+    """Open a file to read. A pipe or a device raises `OSError`, as a missing file does."""
+    return open(path, "rb", opener=_open_if_regular)
+
+
+def _open_if_regular(path: str, flags: int) -> int:
+    descriptor = os.open(path, flags | NO_WAIT)
+    mode = os.fstat(descriptor).st_mode
+    if not stat.S_ISREG(mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "Is a folder, not a file" if stat.S_ISDIR(mode) else "Not a regular file", path)
+    return descriptor
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` once it is whole. After any failure `path` is as it was.
+
+    Missing folders are made, a symbolic link is written through, and a file that is replaced keeps its permissions.
+    """
+    target = Path(os.path.realpath(path))
+    # Hidden, so that one left by a killed process is never taken for a photo.
+    draft = target.parent / f".sidelight-{os.urandom(8).hex()}.tmp"
+    try:
+        permissions = _permissions_to_keep(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            if permissions is not None:
+                draft.chmod(permissions)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise StorageError(f"{printable(path)}: cannot be written: {describe_error(error)}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _permissions_to_keep(target: Path) -> int | None:
+    """Those of the file about to be replaced, if any. A rename would replace a device or a protected file too."""
+    try:
+        mode = target.stat().st_mode
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(mode):
+        raise OSError("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
+    if not mode & stat.S_IWUSR:
+        raise OSError("it is write-protected")
+    return stat.S_IMODE(mode)
+
+
+def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Raise if `output` is one of `inputs`, under any name or link."""
+    try:
+        existing = Path(output).stat()
+    except OSError:
+        return
+    for path in inputs:
+        with suppress(OSError):
+            if os.path.samestat(existing, Path(path).stat()):
+                raise StorageError(f"{printable(output)}: is also an input; choose another name for the output")
+
+
+def require_fresh_folder(folder: PathLike) -> None:
+    """Raise unless `folder` is missing, or empty but for hidden files, so that filling it overwrites nothing."""
+    try:
+        in_use = any(not entry.name.startswith(".") for entry in Path(folder).iterdir())
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise StorageError(f"{printable(folder)}: cannot be written: {describe_error(error)}") from error
+    if in_use:
+        raise StorageError(f"{printable(folder)}: already holds files; name a new or empty folder")

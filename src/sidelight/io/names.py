@@ -1,0 +1,37 @@
+"""File names as people read them."""
+
+import os
+import re
+import unicodedata
+
+# Control characters, line separators, overrides of the writing direction, and lone surrogates.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Python hands over a file name's bytes that are not UTF-8 as these code points, offset by 0xDC00.
+ESCAPED_BYTES = range(0xDC80, 0xDD00)
+DIGITS = re.compile("([0-9]+)")
+
+
+def printable(name: str | os.PathLike[str]) -> str:
+    r"""One line that any terminal, page or UTF-8 file can hold. What cannot be shown is spelt out, as in `caf\xe9`."""
+    return UNPRINTABLE.sub(_spell_out, os.fspath(name))
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if code in ESCAPED_BYTES else ascii(match[0])[1:-1]
+
+
+def describe_error(error: BaseException) -> str:
+    """Another library's error as the end of a one-line message."""
+    text = error.strerror if isinstance(error, OSError) and error.strerror else str(error) or type(error).__name__
+    return printable(text.splitlines()[0])
+
+
+def fold(name: str) -> str:
+    """A form in which names that differ only in letter case or Unicode form are equal."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sort key that puts `2` before `10`."""
+    return [int(part) if place % 2 else part for place, part in enumerate(DIGITS.split(fold(name)))], name
