@@ -1,8 +1,8 @@
 """Model files: any model's dataclass, field by field, in one archive. docs/model-format.md describes the result.
 
 A field's annotation is also its check when a file is read. An array is `Annotated[Floats, "classes 3 filters"]`:
-each word is an axis, and axes of one name have one length throughout the model. Whatever else must hold, a model
-checks in `__post_init__` by raising ValueError.
+each word is an axis, and axes of one name have one length. A nested dataclass inherits the axes of the fields above it,
+and keeps its new ones to itself. Whatever else must hold, a model checks in `__post_init__` by raising ValueError.
 """
 
 from collections.abc import Iterator
@@ -89,7 +89,7 @@ class _Reader:
         if NoneType in others and name in self.values and self.values[name] is None:
             return None
         if is_dataclass(expected):
-            return self.build(expected, f"{name}.")
+            return _Reader(self.values, dict(self.lengths)).build(expected, f"{name}.")
         if name not in self.values:
             raise ValueError(f"{name} is missing")
         if get_origin(expected) is Annotated:
