@@ -100,7 +100,7 @@ def realrti_tiles() -> PhotoSet:
     """The centre of each RealRTI object in 128² colour tiles, at most 3 × 3. Each tile is a class: 39 in all."""
     classes, lights = {}, []
     for folder in _subfolders("realrti"):
-        rows = np.loadtxt(folder / "dirs.lp", dtype=str, skiprows=1)
+        rows = np.reshape((folder / "dirs.lp").read_text().split()[1:], (-1, 4))
         photos = [_read(folder / name) for name in rows[:, 0]]
         for top, left in product(*map(_centred_tiles, photos[0].shape[:2])):
             tiles = [photo[top : top + TILE, left : left + TILE].copy() for photo in photos]
