@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sidelight.rendering.canvas import Canvas, Relief, blend, dome, fraction, soften, step
+from sidelight.rendering.canvas import Canvas, Relief, blend, dome, fraction, grid_number, soften, step
 
 BROWNS = (0.04, 0.11)
 
@@ -68,7 +68,7 @@ def scales(canvas: Canvas) -> Relief:
     width = canvas.between(14, 48)
     x, y = canvas.axes(canvas.direction(), warp=width * canvas.between(0.005, 0.06), wavelength=3 * width)
     x, y = x / width, y / (width * canvas.between(0.4, 0.8))
-    height, shade = np.zeros((2, canvas.size, canvas.size), np.float32)
+    height, number = np.zeros_like(x), grid_number(x, y)
     roundness, variety = canvas.between(0.3, 1), canvas.between(0.05, 0.4)
     for rows_above in (0, 1):
         row = np.floor(y) - rows_above
@@ -76,7 +76,8 @@ def scales(canvas: Canvas) -> Relief:
         camber = dome(2 * fraction(column) - 1)
         shows = y - row < 1 + roundness * camber
         height = np.where(shows, y - row + 0.5 * camber, height)
-        shade = np.where(shows, variety * np.sin(12.9 * np.floor(column) + 7.7 * row * row), shade)
+        number = np.where(shows, grid_number(column, row), number)
+    shade = variety * canvas.each(number)
     albedo = canvas.colour(saturation=(0.1, 0.55)) * soften(np.exp(shade + 0.3 * (height - 2)))
     height = soften(width * canvas.between(0.05, 0.12) * height) + canvas.between(0.04, 0.3) * canvas.fractal(10, 0.7)
     return Relief(height, albedo * canvas.mottle(canvas.between(0.03, 0.2)), canvas.between(0.03, 0.5))
