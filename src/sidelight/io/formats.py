@@ -33,14 +33,14 @@ PNM_HEADER = re.compile(rb"P([56])%b(\d+)%b(\d+)%b(\d+)\s" % (_GAP, _GAP, _GAP))
 PNM_HEADER_BYTES = 2**16
 
 
-def decode(file: BinaryIO) -> Raster:
-    """The first picture in an open image file."""
+def decode(file: BinaryIO, enough: int | None = None) -> Raster:
+    """The first picture in an open image file. A JPEG may come reduced, to no less than `enough` pixels a side."""
     start = file.read(16)
     file.seek(0)
     for signature, name, decoder in FORMATS:
         if re.match(signature, start, re.DOTALL):
             try:
-                return decoder(file)
+                return _draft_jpeg(file, enough) if enough and name == "JPEG" else decoder(file)
             except ImageError:
                 raise
             except MemoryError:
@@ -105,6 +105,12 @@ def _decode_jpeg(file: BinaryIO) -> Raster:
         if not np.array_equal(samples, imagecodecs.jpeg8_decode(longer)):
             raise EOFError("its last rows are missing")
     return Raster(upright(samples, _orientation(image)))
+
+
+def _draft_jpeg(file: BinaryIO, enough: int) -> Raster:
+    image = _open("Jpeg", file)
+    image.draft(None, (enough, enough))
+    return Raster(from_pillow(image))
 
 
 def _decode_png(file: BinaryIO) -> Raster:

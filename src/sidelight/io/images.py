@@ -19,11 +19,14 @@ from sidelight.io.names import describe_error, printable
 from sidelight.io.pixels import bright_half, fill_hidden, split_alpha, standardise, to_bytes, to_float
 from sidelight.photo import Photo, Region
 
-__all__ = ["ImageLike", "decode_photo", "load_photo", "read_image", "to_display", "to_float"]
+__all__ = ["ImageLike", "decode_photo", "load_photo", "read_image", "read_thumbnail", "to_display", "to_float"]
 
 logger = logging.getLogger(__name__)
 
 ImageLike = PathLike | Image.Image | Pixels | Photo
+
+DECODED_CHANNELS = (1, 2, 3, 4)
+"""A decoder's second channel of two is alpha. In a user's array it could be anything."""
 
 
 def read_image(path: PathLike) -> Pixels:
@@ -60,6 +63,24 @@ def to_display(photo: Photo, longest: int | None = None) -> Image.Image:
     return picture.convert("RGB")
 
 
+def read_thumbnail(path: PathLike, longest: int) -> Image.Image:
+    """As `to_display` of a file, but a large JPEG is decoded at a fraction of its size."""
+    with _naming(path):
+        with _reading(), open_regular(path) as file:
+            samples = decode(file, enough=longest).samples
+        return to_display(_select(_checked(samples, DECODED_CHANNELS), None), longest)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except ImageError:
+        raise
+    except (OSError, ValueError, SyntaxError) as error:  # Pillow raises SyntaxError for a broken file.
+        raise ImageError(describe_error(error)) from error
+
+
 @contextmanager
 def _naming(image: ImageLike) -> Iterator[None]:
     try:
@@ -75,16 +96,12 @@ def _samples(image: ImageLike) -> Pixels:
         return image.pixels
     if isinstance(image, np.ndarray):
         return _checked(np.asarray(image))
-    try:
-        if isinstance(image, Image.Image):
-            return _checked(from_pillow(image), channels=(2, 3, 4))
-        if isinstance(image, str | os.PathLike):
-            with open_regular(image) as file:
-                return _first_page(file, image)
-    except ImageError:
-        raise
-    except (OSError, ValueError, SyntaxError) as error:  # Pillow raises SyntaxError for a broken file.
-        raise ImageError(describe_error(error)) from error
+    if isinstance(image, Image.Image):
+        with _reading():
+            return _checked(from_pillow(image), DECODED_CHANNELS)
+    if isinstance(image, str | os.PathLike):
+        with _reading(), open_regular(image) as file:
+            return _first_page(file, image)
     raise ImageError(f"an image is a path, a Pillow image or a NumPy array, not {type(image).__name__}")
 
 
@@ -92,7 +109,7 @@ def _first_page(file: BinaryIO, name: PathLike) -> Pixels:
     raster = decode(file)
     if raster.has_more_pages:
         logger.warning("%s: has several pages or frames; using the first", printable(name))
-    return _checked(raster.samples, channels=(1, 2, 3, 4))
+    return _checked(raster.samples, DECODED_CHANNELS)
 
 
 def _checked(samples: Pixels, channels: tuple[int, ...] = (1, 3, 4)) -> Pixels:

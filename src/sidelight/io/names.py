@@ -35,3 +35,8 @@ def fold(name: str) -> str:
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts `2` before `10`."""
     return [int(part) if place % 2 else part for place, part in enumerate(DIGITS.split(fold(name)))], name
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 photo" and "2 photos"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"

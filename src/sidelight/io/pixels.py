@@ -41,8 +41,7 @@ def standardise(colour: Pixels) -> Pixels:
     if colour.ndim == 3 and _is_grey(colour):
         colour = colour[..., 1]
     dtype = np.dtype(np.float32) if colour.dtype.kind == "f" else colour.dtype.newbyteorder("=")
-    # numba would compile every kernel again for a read-only or unaligned array.
-    return np.asarray(colour, dtype) if colour.flags.carray else np.array(colour, dtype, order="C")
+    return np.array(colour, dtype, order="C", copy=None if colour.flags.aligned else True)
 
 
 def _in_safe_range(colour: Pixels) -> Pixels:

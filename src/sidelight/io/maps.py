@@ -1,0 +1,47 @@
+"""PBR sets: a material's colour map, stored beside its normal, roughness and other maps.
+
+A word in a name proves nothing: `rough_wall.jpg` and `normal_012.png` are photos. A file is a map only if its name ends
+in a map's word and a colour map in the same folder has the same name up to that word.
+"""
+
+import re
+from collections.abc import Sequence
+
+COLOUR = r"albedo|base.?colou?r|diff(?:use)?|col(?:_var\d|_\d\d?)?|(?<!base.)colou?r"
+TECHNICAL = (
+    r"(?:normal|nor|nrm|norm)(?:.?(?:gl|dx|ogl|opengl|directx|16))?|roughness|height|displacement|disp(?:16)?"
+    r"|(?:rough|mixed).ao|(?<!rough.)(?<!mixed.)ao|ambient.?occlusion|(?<!ambient.)occlusion|occ|orm"
+    r"|metalness|glossiness|smoothness|specular|opacity|emissi(?:on|ve)|translucen(?:cy|t)"
+)
+EVERYDAY = r"rough|gloss|metal(?:lic)?|spec|refl|bump(?:16)?|arm|mask|alpha|cavity|preview"
+"""Also words for finishes: `paper_colour` and `paper_gloss` may be two photos, unless a technical map is with them."""
+
+MAP_NAME = re.compile(
+    rf"(.*[-_. ]|)(?:({COLOUR})|({TECHNICAL})|{EVERYDAY})(?:[-_ ]?map)?(?:[-_. ]\d\d?k)?\.[a-z]+", re.DOTALL
+)
+AMBIENTCG_SIZE = re.compile(r"_\d\d?k(?:-jpg|-png)?_$")
+"""ambientCG adds a rendered ball, `Rock020.png` or `Rock020_PREVIEW.jpg`, to `Rock020_1K-JPG_Color.jpg`."""
+
+
+def find_maps(names: Sequence[str]) -> set[str]:
+    """Among the image files of one folder, all but one colour map of each PBR set."""
+    lowered = "/".join(names).lower()
+    if len(names) < 2 or not ("col" in lowered or "diff" in lowered or "albedo" in lowered):
+        return set()
+    lower_names = lowered.split("/")
+    colours: dict[str, str] = {}
+    proven: set[str] = set()
+    members: list[tuple[str, str]] = []
+    for name, match in zip(names, map(MAP_NAME.fullmatch, lower_names), strict=True):
+        if match:
+            material, colour, technical = match.groups()
+            members.append((material, name))
+            if colour:
+                colours[material] = min(name, colours.get(material, name))
+            if technical or (colour and not colour.startswith(("colo", "diffu"))):
+                proven.add(material)
+    proven.intersection_update(colours)
+    maps = {name for material, name in members if material in proven and name != colours[material]}
+    stems = [material[: size.start()] for material in proven if (size := AMBIENTCG_SIZE.search(material))]
+    previews = {stem + ending for stem in stems for ending in (".png", "_preview.jpg", "_preview.png")}
+    return maps.union(name for name, lower in zip(names, lower_names, strict=True) if lower in previews)
