@@ -1,0 +1,63 @@
+"""Photos as float planes, and the retrieval methods that describe each colour channel apart."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidelight.arrays import Floats, Pixels
+from sidelight.features.views import Method, Views
+from sidelight.jit import kernel
+from sidelight.photo import LUMA, Photo
+
+CHANNELS = 3
+
+
+def grey_plane(photo: Photo) -> Floats:
+    """A new float32 (H, W) array of the photo's brightness, on the scale of its pixels."""
+    if not photo.has_colour:
+        return photo.pixels.astype(np.float32)
+    plane = np.empty(photo.shape, np.float32)
+    _mix_channels(photo.channels.reshape(-1), plane.reshape(-1))
+    return plane
+
+
+@kernel
+def _mix_channels(interleaved: Pixels, grey: Floats) -> None:
+    red, green, blue = np.float32(LUMA[0]), np.float32(LUMA[1]), np.float32(LUMA[2])
+    for i in range(len(grey)):
+        grey[i] = red * interleaved[3 * i] + green * interleaved[3 * i + 1] + blue * interleaved[3 * i + 2]
+
+
+def channelwise_method(
+    describe_grey: Callable[..., Floats],
+    parameters: Mapping[str, NDArray[Any]],
+    *,
+    close_grey: float,
+    close_colour: float,
+) -> Method:
+    """The L1 method that joins `describe_grey(photo, **parameters)` of red, green and blue.
+
+    A grey photo counts as three equal channels, so all vectors have one length and all distances one scale.
+    """
+    channels = _Channels(partial(describe_grey, **{name: value.item() for name, value in parameters.items()}))
+    return Method("l1", channels.describe, channels.views, channels.views, close_grey, close_colour, parameters)
+
+
+@dataclass(frozen=True)
+class _Channels:
+    describe_grey: Callable[[Photo], Floats]
+
+    def describe(self, photo: Photo) -> Floats:
+        if not photo.has_colour:
+            return np.concatenate(CHANNELS * [self.describe_grey(photo)], dtype=np.float32)
+        channels = (Photo(np.ascontiguousarray(photo.pixels[..., c]), photo.mask) for c in range(CHANNELS))
+        return np.concatenate([self.describe_grey(channel) for channel in channels], dtype=np.float32)
+
+    def views(self, photo: Photo) -> Views:
+        # Three times one channel gives the L1 distances of three equal channels, in a third of the space.
+        grey = CHANNELS * self.describe_grey(photo).astype(np.float32)
+        return Views(grey[None], self.describe(photo)[None] if photo.has_colour else None)

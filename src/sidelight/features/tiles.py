@@ -1,0 +1,44 @@
+"""Spectra of a photo in tiles, for the filter-bank baselines. Tiles bound the memory of both the work and the bank."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from sidelight.features.planes import grey_plane
+from sidelight.features.sample import require_size, solid_pixels
+from sidelight.photo import Photo
+
+Spectrum = NDArray[np.complex64]
+
+LARGEST_TILE = 512
+SMALLEST_TILE = 64
+"""Three periods of the coarsest band."""
+TILE_STEP = 16
+"""Sides are multiples of this, so that they can be halved four times."""
+
+CONTRAST_FLOOR = 1e-4
+"""Added to a contrast before its logarithm is taken, or before dividing by it. A tenth of 8-bit rounding noise."""
+
+
+def contrast_tiles(photo: Photo, purpose: str) -> Iterator[NDArray[np.float32]]:
+    """Equal tiles of brightness / mean brightness − 1, spread over the largest rectangle inside the mask.
+
+    Their sides are ones that the FFT is fast at, so a thin strip between and around them may go unused.
+    """
+    solid = Photo(solid_pixels(photo))
+    require_size(solid, SMALLEST_TILE, purpose if photo.mask is None else f"{purpose}, in one unmasked rectangle,")
+    plane = grey_plane(solid)
+    plane /= plane.mean() or 1  # A colour channel may be black throughout.
+    plane -= plane.mean()
+    for rows in _spans(len(plane)):
+        for columns in _spans(plane.shape[1]):
+            yield np.ascontiguousarray(plane[rows, columns], np.float32)
+
+
+def _spans(length: int) -> list[slice]:
+    count = -(-length // LARGEST_TILE)
+    share = length // count
+    side = TILE_STEP * fft.prev_fast_len(share // TILE_STEP)
+    return [slice(start, start + side) for start in range((share - side) // 2, count * share, share)]
