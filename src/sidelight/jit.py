@@ -31,6 +31,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))
 
 
+def routine(function: Function) -> Function:
+    """Compile `function` once, for kernels of its own file to call. Python cannot call it."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
+
+
 @cache
 def _announce_once() -> None:
     logging.getLogger(__name__).info("Compiling for this machine; this takes a few seconds, the first time only.")

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from sidelight.arrays import Bools, Pixels
+from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.errors import NoTextureError, TooSmallError
 from sidelight.jit import kernel
-from sidelight.photo import Photo
+from sidelight.photo import LUMA, Photo
 
 GRID_SIDE = 256
 """The outline is traced on every n-th pixel, leaving about this many on the shorter side."""
 DISTINCT = 6.0
 """A sample differs from its background by this many times the background's own noise."""
-RINGING = 8
-"""JPEG roughens a plain background for up to one block, in pixels, from a sharp edge."""
+VISIBLE = 0.15
+"""And, unless the background runs all the way round, by this share of the brightness: less is mottling."""
+RINGING = 16
+"""JPEG roughens a plain background for up to one block of colour, in pixels, from a sharp edge."""
 SMALLEST_SAMPLE = 24
 """Anything narrower, in pixels, is a mark on a smooth surface and not a sample on a background."""
 
@@ -41,8 +43,7 @@ def find_surface(photo: Photo) -> Bools | None:
     if noise.min() == np.inf:
         return None
     step = max(1, min(height, width) // GRID_SIDE)
-    grid = channels[::step, ::step].astype(np.float32).mean(axis=2)
-    sample = _trace_sample(grid, noise, ringing=max(1, RINGING // step))
+    sample = _trace_sample(channels[::step, ::step].astype(np.float32), noise, ringing=max(1, RINGING // step))
     if sample is None or min(sample.sum(axis=0).max(), sample.sum(axis=1).max()) * step < SMALLEST_SAMPLE:
         return None
     return np.ascontiguousarray(sample.repeat(step, axis=0).repeat(step, axis=1)[:height, :width])
@@ -82,15 +83,25 @@ def _is_constant(photo: Photo) -> bool:
 
 
 @kernel
-def _corner_noise(channels: Pixels) -> np.ndarray:
-    """(2, 2): the mean step between nearby edge pixels at each plain corner, and infinity at the others.
+def _corner_noise(channels: Pixels) -> Floats:
+    """For each corner in reading order: the mean step between nearby edge pixels if it is plain, else infinity.
 
     Nearly every photo stops here, having had a few hundred pixels read.
     """
     height, width, count = channels.shape
-    green, taps, probes = count // 2, 16, 9
+    green, taps, side = count // 2, 16, 11
+    probes = np.empty((side, side))
+    for i in range(side):
+        for j in range(side):
+            probes[i, j] = channels[(height - 1) * i // (side - 1), (width - 1) * j // (side - 1), green]
+    largest_edge_step = 0.0
+    for i in range(1, side):
+        for edge in (0, side - 1):
+            steps = abs(probes[edge, i] - probes[edge, i - 1]), abs(probes[i, edge] - probes[i - 1, edge])
+            largest_edge_step = max(largest_edge_step, steps[0], steps[1])
+
+    noise = np.empty(4)
     step = max(1, min(height, width) // (12 * taps))
-    noise = np.empty((2, 2))
     for corner in range(4):
         row, down = (height - 1, -step) if corner // 2 else (0, step)
         column, across = (width - 1, -step) if corner % 2 else (0, step)
@@ -102,26 +113,27 @@ def _corner_noise(channels: Pixels) -> np.ndarray:
                 there = np.float64(channels[row + (tap + 2) * dy, column + (tap + 2) * dx, green])
                 roughness += abs(there - here) / (2 * taps)
                 drift += abs(here - level) / (2 * taps)
-        distinct = 0
-        for i in range(1, probes + 1):
-            for j in range(1, probes + 1):
-                probe = np.float64(channels[height * i // (probes + 1), width * j // (probes + 1), green])
-                distinct += abs(probe - level) > DISTINCT * max(roughness, drift / 2)
-        noise[corner // 2, corner % 2] = roughness if distinct >= 2 else np.inf
+        unlike_corner, unlike_edges = 0, 0
+        for probe in probes.ravel():
+            unlike_corner += abs(probe - level) > max(DISTINCT * max(roughness, drift), VISIBLE * max(probe, level))
+            unlike_edges += abs(probe - level) > DISTINCT * max(roughness, largest_edge_step * 2 / 3)
+        # Either the sample fills much of the photo, or the background runs all the way round it.
+        noise[corner] = roughness if unlike_corner > probes.size // 3 or unlike_edges else np.inf
     return noise
 
 
-def _trace_sample(grid: np.ndarray, corner_noise: np.ndarray, ringing: int) -> Bools | None:
+def _trace_sample(channels: Floats, corner_noise: Floats, ringing: int) -> Bools | None:
     """Flood the flat pixels from the plain corners, and keep what the flood stops at if it stands out sharply."""
     from scipy import ndimage  # Slow to import, and few photos get this far.
 
     square = np.ones((3, 3), bool)
+    grid = channels @ np.array(LUMA, np.float32) if channels.shape[2] == 3 else channels[..., 0]
     spread = ndimage.morphological_gradient(grid, size=3)
-    quantum = 1.01 * np.diff(np.unique(grid[::3, ::3])).min(initial=grid.max() / 255)
+    quantum = 1.01 * np.diff(np.unique(channels[::3, ::3])).min(initial=grid.max() / 255)
     plain = np.isfinite(corner_noise)
     # Nine noisy pixels span about three times the step between two of them; allow for twice that.
     flats, _ = ndimage.label(spread <= max(6 * corner_noise[plain].min(), quantum))
-    seeds = flats[np.ix_([0, -1], [0, -1])][plain]
+    seeds = flats[[0, 0, -1, -1], [0, -1, 0, -1]][plain]
     flood = np.isin(flats, seeds[seeds > 0])
     if not 0.002 < flood.mean() < 0.998:
         return None
@@ -134,11 +146,13 @@ def _trace_sample(grid: np.ndarray, corner_noise: np.ndarray, ringing: int) -> B
     sample = ndimage.binary_erosion(_spanned(~surround, 0) & _spanned(~surround, 1), square, border_value=1)
 
     rim = sample & ~ndimage.binary_erosion(sample, square, iterations=2, border_value=1)
-    if not rim.any():
+    if not rim.any() or flood[sample].mean() > 1 / 3:
         return None
     outside = tuple(ndimage.distance_transform_cdt(~flood, return_distances=False, return_indices=True)[:, rim])
     step_up = np.median(np.abs(grid[rim] - grid[outside]))
-    return np.asarray(sample) if step_up > DISTINCT * spread[flood].mean() else None
+    # A highlight or a shadow fades into the surface; a sample begins at once.
+    sharp = step_up > max(DISTINCT * spread[flood].mean(), np.median(contrast[sample]) / 2)
+    return np.asarray(sample) if sharp else None
 
 
 def _spanned(mask: Bools, axis: int) -> Bools:
