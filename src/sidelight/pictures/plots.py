@@ -1,0 +1,188 @@
+"""The figures of an evaluation, each drawn on a Matplotlib axis that the caller owns. Angles are in degrees.
+
+Nothing here touches pyplot or rcParams, and names are drawn as they are spelt: "$x$" is not mathematics.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle
+from numpy.typing import ArrayLike
+
+from sidelight.arrays import Floats
+from sidelight.errors import OptionError
+from sidelight.io.images import ImageLike, read_thumbnail
+from sidelight.io.names import printable
+from sidelight.light import to_vectors
+from sidelight.models.lissajous_ellipses import TILT_PERIOD, tilt_basis
+from sidelight.pictures.style import INK, MUTED, RULE, WRONG, colour
+
+_LONGEST_NAME = 24
+# With more classes than these, counts no longer fit in the cells of a matrix, nor names along an axis.
+_MOST_COUNTED, _MOST_NAMED = 16, 48
+_SLANT_STEP = 15
+_THUMBNAIL = 256
+
+
+def plot_sinusoids(ax: Axes, tilts: ArrayLike, energies: ArrayLike, filters: Sequence[str]) -> Axes:
+    """One surface's (n, n_filters) energies against tilt, at one slant, with the sinusoids that fit them best."""
+    tilts, energies = np.asarray(tilts, float), np.asarray(energies, float)
+    end = TILT_PERIOD if tilts.max() <= TILT_PERIOD else 2 * TILT_PERIOD
+    sweep = np.linspace(0, end, 181)
+    curves = _fitted(tilts, energies, sweep)
+    for column in range(len(filters)):
+        ax.plot(tilts, energies[:, column], "o", color=colour(column), markersize=3.5, clip_on=False)
+    lines = [ax.plot(sweep, curves[:, column], color=colour(column))[0] for column in range(len(filters))]
+    ax.set(xlim=(0, end), xticks=np.linspace(0, end, 5))
+    ax.set_ylim(bottom=0)
+    _legend(ax, lines, filters)
+    return _finish(ax, "Tilt of the light (°)", "Filter energy")
+
+
+def plot_ellipses(ax: Axes, tilts: ArrayLike, energies: ArrayLike, labels: ArrayLike, filters: Sequence[str]) -> Axes:
+    """Two filters' (n, 2) energies against each other, at one slant, with the Lissajous ellipse of each class."""
+    tilts, energies, labels = np.asarray(tilts, float), np.asarray(energies, float), np.asarray(labels)
+    classes, lines = np.unique(labels), []
+    for number, label in enumerate(classes):
+        own = labels == label
+        ax.plot(*energies[own].T, "o", color=colour(number), markersize=3.5)
+        lines += ax.plot(*_fitted(tilts[own], energies[own], np.linspace(0, TILT_PERIOD, 91)).T, color=colour(number))
+    _legend(ax, lines, list(classes))
+    ax.locator_params(nbins=5)
+    return _finish(ax, f"Energy of {filters[0]}", f"Energy of {filters[1]}")
+
+
+def plot_tilt_error_by_surface(ax: Axes, labels: ArrayLike, errors: Mapping[str, ArrayLike]) -> Axes:
+    """Bars of each class's root mean square tilt error. `errors` gives each method's error on every photo."""
+    classes, indices = np.unique(np.asarray(labels), return_inverse=True)
+    width, bars = 0.8 / len(errors), []
+    for number, own in enumerate(errors.values()):
+        heights = np.sqrt(np.bincount(indices, np.square(own)) / np.bincount(indices))
+        places = np.arange(len(classes)) - 0.4 + (number + 0.5) * width
+        bars.append(ax.bar(places, heights, width, color=colour(number)))
+    _name_ticks(ax.xaxis, list(classes), rotation=45, ha="right", rotation_mode="anchor")
+    if len(errors) > 1:
+        _legend(ax, bars, list(errors))
+    return _finish(ax, "", "RMS tilt error (°)")
+
+
+def plot_tilt_error_histogram(ax: Axes, errors: Mapping[str, ArrayLike], limit: int = 30) -> Axes:
+    """The share of photos at each tilt error, for each method. The last bin holds all errors from `limit` up."""
+    edges = np.linspace(0, limit * 13 / 12, 14)
+    values = [np.minimum(np.asarray(own, float), edges[-1]) for own in errors.values()]
+    shares = [np.full(len(own), 100 / len(own)) for own in values]
+    ax.hist(values, list(edges), weights=shares, color=[colour(number) for number in range(len(errors))], rwidth=0.85)
+    if len(errors) > 1:
+        _legend(ax, ax.containers[-len(errors) :], list(errors))
+    ax.set_xticks(edges[:-1:2], [*(f"{edge:g}" for edge in edges[:-2:2]), f"{limit}+"])
+    return _finish(ax, "Tilt error (°)", "Photos (%)")
+
+
+def plot_confusion(ax: Axes, labels: ArrayLike, guesses: ArrayLike) -> Axes:
+    """How often each class was taken for each other: right answers in blue, wrong ones in red, shaded by share."""
+    classes, indices = np.unique(np.stack([np.asarray(labels), np.asarray(guesses)]), return_inverse=True)
+    counts = np.zeros((len(classes), len(classes)), int)
+    np.add.at(counts, tuple(indices.reshape(2, -1)), 1)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    right = np.eye(len(classes), dtype=bool)
+    for shown, shades in ((right, "Blues"), (~right, "Reds")):
+        # The scale starts below zero so that a single mistake is plainly coloured.
+        hidden = np.where(shown & (counts > 0), shares, np.nan)
+        ax.imshow(hidden, shades, vmin=-0.4, vmax=1.25, interpolation="none")
+    if len(classes) <= _MOST_COUNTED:
+        for row, column in np.argwhere(counts):
+            shade = "white" if shares[row, column] > 0.55 else INK
+            ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=shade, fontsize=8)
+    _name_ticks(ax.xaxis, list(classes), rotation=45, ha="right", rotation_mode="anchor")
+    _name_ticks(ax.yaxis, list(classes))
+    _finish(ax, "Taken for", "True class").grid(False, axis="y")
+    return ax
+
+
+def plot_hemisphere(ax: Axes, lights: ArrayLike, errors: ArrayLike, label: str = "Wrong class (%)") -> Axes:
+    """The mean of `errors` under each of the (n, 2) lights, on the hemisphere as seen from the camera.
+
+    Overhead is at the centre, and the rings are slants. The axis is an ordinary one, not polar.
+    """
+    tilt, slant = np.asarray(lights, float).T
+    places = slant[:, None] * to_vectors(np.column_stack([tilt, np.full_like(tilt, 90)]))[:, :2]
+    # Lights that would overlap on the page share a dot.
+    _, dots = np.unique(np.round(places / 5) + 0.0, axis=0, return_inverse=True)
+    x, y, mean = (np.bincount(dots, values) / np.bincount(dots) for values in (*places.T, np.asarray(errors, float)))
+    for ring in (30, 60, 90):
+        ax.add_patch(Circle((0, 0), ring, fill=False, color=RULE, zorder=0))
+        ax.text(*np.multiply(ring, (0.38, -0.92)), f"slant {ring}°", color=MUTED, fontsize=7, va="top", zorder=1)
+    for angle, (across, up) in {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}.items():
+        ax.plot((0, 90 * across), (0, 90 * up), color=RULE, linewidth=0.8, zorder=0)
+        ax.text(104 * across, 98 * up, f"{angle}°", color=MUTED, fontsize=8, ha="center", va="center")
+    order = np.argsort(mean)
+    scale: dict[str, Any] = {"cmap": "YlOrRd", "vmin": 0, "vmax": max(mean.max(), 1)}
+    drawn = ax.scatter(x[order], y[order], 60, mean[order], edgecolors=MUTED, linewidths=0.5, zorder=2, **scale)
+    ax.set(xlim=(-115, 115), ylim=(-105, 105), aspect="equal")
+    ax.set_axis_off()
+    bar = ax.figure.colorbar(drawn, ax=ax, shrink=0.7)
+    bar.set_label(label, color=INK, fontsize=9, parse_math=False)
+    bar.ax.tick_params(colors=MUTED, labelsize=8)
+    bar.ax.spines[:].set_visible(False)
+    return ax
+
+
+def plot_accuracy_by_slant(ax: Axes, results: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Axes:
+    """Accuracy in 15° bands of slant. `results` gives each method's slants, and whether it was right at each."""
+    lines = []
+    for number, (slants, right) in enumerate(results.values()):
+        slants = np.asarray(slants, float)
+        _, bands = np.unique(np.round(slants / _SLANT_STEP), return_inverse=True)
+        x, y = (np.bincount(bands, values) / np.bincount(bands) for values in (slants, 100 * np.asarray(right, float)))
+        lines += ax.plot(x, y, "o-", color=colour(number), markersize=4, clip_on=False, zorder=3 - number / 100)
+    ax.set(xlim=(0, 90), ylim=(0, 100), xticks=range(0, 91, _SLANT_STEP))
+    _legend(ax, lines, list(results))
+    return _finish(ax, "Slant of the light (°)", "Right class (%)")
+
+
+def plot_misclassified(ax: Axes, photo: ImageLike, taken_for: ImageLike, captions: tuple[str, str]) -> Axes:
+    """A misclassified photo beside one of the class that it was taken for."""
+    for left, image, caption, shade in zip((0, 1.05), (photo, taken_for), captions, (INK, WRONG), strict=True):
+        picture = read_thumbnail(image, _THUMBNAIL)
+        width, height = np.divide(picture.size, max(picture.size))
+        ax.imshow(picture, extent=(left + (1 - width) / 2, left + (1 + width) / 2, 0, height))
+        ax.text(left + 0.5, -0.04, printable(caption), color=shade, ha="center", va="top", parse_math=False)
+    ax.set(xlim=(0, 2.05), ylim=(-0.2, 1))
+    ax.set_axis_off()
+    return ax
+
+
+def _fitted(tilts: Floats, energies: Floats, sweep: Floats) -> Floats:
+    if energies.ndim != 2 or len(energies) != len(tilts):
+        raise OptionError(f"energies need one row for each of the {len(tilts)} tilts, not shape {energies.shape}")
+    return np.asarray(tilt_basis(sweep) @ np.linalg.lstsq(tilt_basis(tilts), energies)[0])
+
+
+def _short(name: object) -> str:
+    text, half = printable(str(name)), _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _legend(ax: Axes, handles: Sequence[Any], names: Sequence[object]) -> None:
+    legend = ax.legend(handles, ["name"] * len(names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    # Named afterwards, since `legend` would drop a name that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=_short(name), parse_math=False, fontsize=8, color=INK)
+
+
+def _name_ticks(axis: Any, names: Sequence[object], **style: Any) -> None:
+    named = names if len(names) <= _MOST_NAMED else []
+    axis.set_ticks(range(len(named)), [_short(name) for name in named], parse_math=False, **style)
+
+
+def _finish(ax: Axes, across: str, up: str) -> Axes:
+    ax.set_xlabel(across, color=INK, fontsize=9, parse_math=False)
+    ax.set_ylabel(up, color=INK, fontsize=9, parse_math=False)
+    ax.tick_params(color=RULE, labelcolor=MUTED, labelsize=8)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(RULE)
+    ax.grid(axis="y", color=RULE, linewidth=0.5)
+    ax.set_axisbelow(True)
+    return ax
