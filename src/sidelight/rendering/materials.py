@@ -1,0 +1,122 @@
+"""A scanned or authored material: a colour map with a normal map, a height map, or both."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import scipy.fft
+from PIL import Image
+
+from sidelight.arrays import Floats
+from sidelight.errors import CollectionError, ImageError, TooSmallError
+from sidelight.io.files import PathLike
+from sidelight.io.folders import find_photos
+from sidelight.io.images import read_image
+from sidelight.io.maps import MAP_NAME
+from sidelight.io.names import printable
+from sidelight.light import Y_PER_ROW
+from sidelight.rendering.canvas import GAMMA
+from sidelight.rendering.surfaces import SIZES, Surface, normals_of, slopes
+
+logger = logging.getLogger(__name__)
+
+TYPICAL_SLOPE = 0.35
+"""A height map has no unit. Alone, it is scaled to this root mean square slope, about 20°."""
+
+# Normals nearer the horizon than this would give slopes that swamp all the others.
+_LEAST_Z = 0.2
+# A surface's slopes have no curl. Read with green the wrong way up they have several times what noise leaves.
+_CURL_RATIO = 1.5
+
+
+def read_material(folder: PathLike) -> Surface:
+    """The surface whose maps are in `folder` under the usual names, such as `albedo.jpg` and `rock_nor_gl_1k.png`.
+
+    The colour map is sRGB, and sets the size. Cast shadows come from the height map, or else from the normals.
+    """
+    files = _find_maps(Path(folder))
+    albedo = _read(files["colour"]) ** GAMMA
+    if "normal" not in files:
+        height = _read_height(files["height"], albedo.shape)
+        height *= TYPICAL_SLOPE / (float(np.sqrt(np.mean(np.hypot(*slopes(height)) ** 2))) or 1)
+        return Surface(albedo, normals_of(height), height)
+    normals = _read_normals(files["normal"], albedo.shape)
+    if "height" not in files:
+        return Surface(albedo, normals, _integrate(*_slopes_of(normals)))
+    height = _read_height(files["height"], albedo.shape)
+    own, wanted = np.stack(slopes(height)), np.stack(_slopes_of(normals))
+    return Surface(albedo, normals, height * (float(np.sum(own * wanted)) / (float(np.sum(own * own)) or 1)))
+
+
+def _find_maps(folder: Path) -> dict[str, Path]:
+    """The colour map, and the normal or height map or both."""
+    found: dict[str, Path] = {}
+    materials = set()
+    for name in find_photos(folder, all_files=True).names:
+        if "/" not in name and (match := MAP_NAME.fullmatch(name.lower())):
+            word = match.string[match.end(1) :]
+            if match[2]:
+                materials.add(match[1])
+                found.setdefault("colour", folder / name)
+            elif word.startswith(("nor", "nrm")):
+                found.setdefault("normal", folder / name)
+            elif word.startswith(("height", "disp", "bump")):
+                found.setdefault("height", folder / name)
+    if len(materials) > 1:
+        raise CollectionError(f"{printable(folder)}: holds {len(materials)} materials; give each a folder of its own")
+    if "colour" not in found:
+        raise CollectionError(f"{printable(folder)}: has no colour map, such as albedo.jpg or name_Color.png")
+    if len(found) == 1:
+        raise CollectionError(f"{printable(folder)}: has no normal or height map, such as normal.jpg or height.png")
+    return found
+
+
+def _read(path: Path) -> Floats:
+    pixels = read_image(path)
+    if min(pixels.shape[:2]) < SIZES[0]:
+        raise TooSmallError(f"{printable(path)}: a map needs at least {SIZES[0]} pixels a side")
+    return pixels
+
+
+def _resized(plane: Floats, shape: tuple[int, ...]) -> Floats:
+    return np.array(Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.BICUBIC))
+
+
+def _read_height(path: Path, shape: tuple[int, ...]) -> Floats:
+    return _resized(np.atleast_3d(_read(path))[..., 0], shape)
+
+
+def _read_normals(path: Path, shape: tuple[int, ...]) -> Floats:
+    pixels = _read(path)
+    if pixels.ndim == 2:
+        raise ImageError(f"{printable(path)}: a normal map has colour; if this is a height map, name it height")
+    normals = np.stack([2 * _resized(pixels[..., channel], shape) - 1 for channel in range(3)], axis=-1)
+    normals /= np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-6)
+    ending = path.stem.lower().rpartition("nor")[2]
+    if "dx" in ending or "directx" in ending:
+        normals[..., 1] *= -1
+    elif "gl" not in ending and _has_green_down(normals):
+        logger.info("%s: green points down, as in DirectX; reading it so", printable(path))
+        normals[..., 1] *= -1
+    return normals
+
+
+def _slopes_of(normals: Floats) -> tuple[Floats, Floats]:
+    z = np.maximum(normals[..., 2], _LEAST_Z)
+    return -normals[..., 0] / z, -normals[..., 1] / z
+
+
+def _has_green_down(normals: Floats) -> bool:
+    rightwards, upwards = _slopes_of(normals)
+    one_way, other_way = slopes(rightwards)[1], slopes(upwards)[0]
+    return bool(np.sum((one_way - other_way) ** 2) > _CURL_RATIO * np.sum((one_way + other_way) ** 2))
+
+
+def _integrate(rightwards: Floats, upwards: Floats) -> Floats:
+    """The height whose slopes are nearest to these, taking the map to tile (Frankot and Chellappa, 1988)."""
+    x = 2 * np.pi * scipy.fft.rfftfreq(rightwards.shape[1]).astype(np.float32)
+    y = 2 * np.pi * Y_PER_ROW * scipy.fft.fftfreq(rightwards.shape[0]).astype(np.float32)[:, None]
+    squared = x * x + y * y
+    squared[0, 0] = 1
+    spectrum = (x * scipy.fft.rfft2(rightwards) + y * scipy.fft.rfft2(upwards)) / (1j * squared)
+    return np.asarray(scipy.fft.irfft2(spectrum, rightwards.shape))
