@@ -10,12 +10,13 @@ from sidelight.arrays import Floats, Ints
 from sidelight.errors import OptionError
 from sidelight.features.planes import channelwise_method
 from sidelight.features.random_fields import (
+    DEFAULTS,
     LEVELS,
     NEIGHBOURS,
+    PRIOR,
     causal_offsets,
+    field_gram,
     gradient_parameters,
-    interior,
-    lagged_gram,
     reach,
     solve_gram,
 )
@@ -28,34 +29,31 @@ CLOSE_COLOUR = 5.0
 
 
 def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
-    parameters = parameters or {"levels": np.array(LEVELS), "neighbours": np.array(NEIGHBOURS)}
-    return channelwise_method(car_features, parameters, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
+    return channelwise_method(car_features, parameters or DEFAULTS, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
 
 
-def car_features(photo: Photo, *, levels: int = LEVELS, neighbours: int = NEIGHBOURS) -> Floats:
+def car_features(photo: Photo, *, levels: int = LEVELS, neighbours: int = NEIGHBOURS, prior: float = PRIOR) -> Floats:
     """CAR parameters of the brightness's multiscale gradient, (levels × 2 × neighbours,). Exposure cancels."""
-    return gradient_parameters(photo, levels, neighbours, symmetric=False)
+    return gradient_parameters(photo, levels, neighbours, prior, symmetric=False)
 
 
-def estimate_car(field: Floats, *, neighbours: int = NEIGHBOURS, prior: float = 1.0) -> Floats:
+def estimate_car(field: Floats, *, neighbours: int = NEIGHBOURS, precision: float = 1.0) -> Floats:
     """The Bayesian estimate of a zero-mean field's weights, one for each of `causal_offsets`, in one pass.
 
-    It is the posterior mean under a zero-mean prior whose precision is `prior` over the noise variance.
+    It is the posterior mean under a zero-mean prior whose variance is the noise variance over `precision`.
     """
-    offsets = causal_offsets(neighbours)
-    sites = interior(field.shape, reach(offsets))
-    return solve_gram(lagged_gram(np.ascontiguousarray(field, np.float32), sites, offsets, symmetric=False), prior)
+    return solve_gram(field_gram(field, neighbours, symmetric=False), precision)
 
 
 class RecursiveCar:
     """The estimate of `estimate_car`, updated pixel by pixel as rows arrive, say from a line-scan camera."""
 
-    def __init__(self, *, neighbours: int = NEIGHBOURS, prior: float = 1.0) -> None:
-        if not prior > 0:
-            raise OptionError(f"the recursion starts from the prior, which must be positive, not {prior}")
+    def __init__(self, *, neighbours: int = NEIGHBOURS, precision: float = 1.0) -> None:
+        if not precision > 0:
+            raise OptionError(f"the recursion starts from the prior, whose precision must be positive, not {precision}")
         self._offsets = causal_offsets(neighbours)
         self._weights = np.zeros(neighbours)
-        self._covariance = np.eye(neighbours) / prior
+        self._covariance = np.eye(neighbours) / precision
         self._recent: list[Floats] = []
 
     def update(self, rows: ArrayLike) -> Floats:

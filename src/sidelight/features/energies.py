@@ -9,11 +9,12 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from sidelight.arrays import Bools, Floats
+from sidelight.arrays import Bools, Floats, Ints, Pixels
 from sidelight.errors import NoTextureError, OptionError, TooSmallError
 from sidelight.features.filters import Gabor, filter_names, parse_filter
 from sidelight.features.planes import grey_plane
 from sidelight.features.sample import require_size
+from sidelight.jit import kernel
 from sidelight.photo import Photo
 
 FADE_SHARE = 1 / 8
@@ -21,7 +22,7 @@ FADE_SHARE = 1 / 8
 
 SMALLEST_SIDE = 16
 
-# Gains below this are dropped: their float32 products would be denormal, and a hundred times slower.
+# Gains below this are under the rounding of a float32 FFT. Dropping them saves work, and avoids slow denormals.
 _NEGLIGIBLE_GAIN = 1e-12
 
 
@@ -44,12 +45,11 @@ class FilterBank:
         """The output variance of each filter on the photo's brightness, (n_filters,)."""
         self._check_size(photo)
         image, scale = prepare_plane(photo, normalise=self.normalise)
-        # Real and imaginary parts lie side by side; squaring them in place needs no further array.
-        power = fft.rfft2(image).view(np.float32)
-        np.square(power, out=power)
-        power[0, :2] = 0
+        spectrum = fft.rfft2(image)
+        spectrum[0, 0] = 0  # A variance leaves out the mean.
         down, along, owners = _half_spectrum_gains(self, image.shape)
-        terms = np.einsum("rt,rt->t", power @ along, down)
+        terms = np.zeros(len(owners))
+        _weigh_power(spectrum.view(np.float32), down, along, np.empty(along.shape[1], np.float32), terms)
         return np.bincount(owners, terms) * (scale / image.size) ** 2
 
     def _check_size(self, photo: Photo) -> None:
@@ -70,29 +70,57 @@ def prepare_plane(photo: Photo, *, normalise: bool) -> tuple[Floats, float]:
     round into a step. Zeros then pad it to a size that the FFT is fast at. The factor makes up for the fade and the
     padding, and sets the unit: the mean brightness if `normalise`, else full scale.
     """
-    height, width = photo.shape
-    plane = grey_plane(photo)
-    down, along = _fade(height), _fade(width)
-    if photo.mask is None:
-        mean = float(down @ (plane @ along)) / float(down.sum() * along.sum())
-        area = float(down @ down) * float(along @ along)
-        plane -= np.float32(mean)
-        plane *= down[:, None]
-        plane *= along
-    else:
-        weights = _feather(photo.mask) * down[:, None] * along
-        mean = float(np.average(plane, weights=weights))
-        area = float(np.square(weights).sum())
-        plane -= np.float32(mean)
-        plane *= weights
-
-    padding = [(0, fft.next_fast_len(side, real=True) - side) for side in photo.shape]
-    if any(after for _, after in padding):
-        plane = np.pad(plane, padding)
+    brightness = grey_plane(photo) if photo.has_colour else photo.pixels
+    feather = None if photo.mask is None else _feather(photo.mask)
+    plane = np.empty([fft.next_fast_len(side, real=True) for side in photo.shape], np.float32)
+    mean, area = _centre_and_fade(brightness, *map(_fade, photo.shape), feather, plane)
     if normalise and mean <= 0:
         raise NoTextureError("the mean brightness is not above zero, so exposure cannot be divided out")
     full_scale = 1 if photo.pixels.dtype.kind == "f" else np.iinfo(photo.pixels.dtype).max
     return plane, float(np.sqrt(plane.size / area)) / (mean if normalise else full_scale)
+
+
+@kernel
+def _centre_and_fade(
+    brightness: Pixels, down: Floats, along: Floats, feather: Floats | None, plane: Floats
+) -> tuple[float, float]:
+    """Fill `plane`, and give the weighted mean and the sum of squared weights."""
+    height, width = brightness.shape
+    total, weights, area = 0.0, 0.0, 0.0
+    for y in range(height):
+        row_total = row_weights = row_area = np.float32(0)
+        for x in range(width):
+            weight = along[x] if feather is None else along[x] * feather[y, x]
+            row_total += weight * np.float32(brightness[y, x])
+            row_weights += weight
+            row_area += weight * weight
+        total += down[y] * row_total
+        weights += down[y] * row_weights
+        area += down[y] * down[y] * row_area
+    mean = np.float32(total / weights)
+    for y in range(height):
+        fade = down[y]
+        for x in range(width):
+            weight = along[x] if feather is None else along[x] * feather[y, x]
+            plane[y, x] = fade * weight * (np.float32(brightness[y, x]) - mean)
+    plane[:, width:] = 0
+    plane[height:] = 0
+    return float(mean), area
+
+
+@kernel
+def _weigh_power(spectrum: Floats, down: Floats, along: Floats, power: Floats, terms: Floats) -> None:
+    """Add up power × down × along for each term. `spectrum` holds real and imaginary parts side by side."""
+    for y in range(len(spectrum)):
+        row = spectrum[y]
+        for x in range(len(power)):
+            power[x] = row[2 * x] * row[2 * x] + row[2 * x + 1] * row[2 * x + 1]
+        for term in range(len(terms)):
+            if down[term, y] > 0:  # Most rows lie outside a Gabor filter's band.
+                total = np.float32(0)
+                for x in range(len(power)):
+                    total += power[x] * along[term, x]
+                terms[term] += down[term, y] * total
 
 
 @lru_cache(maxsize=64)
@@ -113,18 +141,19 @@ def _feather(mask: Bools) -> Floats:
 
 
 @lru_cache(maxsize=16)
-def _half_spectrum_gains(bank: FilterBank, shape: tuple[int, int]) -> tuple[Floats, Floats, list[int]]:
-    """Each term's gain down and along a real FFT's output viewed as floats, and the filter that each belongs to."""
+def _half_spectrum_gains(bank: FilterBank, shape: tuple[int, int]) -> tuple[Floats, Floats, Ints]:
+    """Each term's gains down and along a real FFT's output, and the filter that it belongs to."""
     down, along = fft.fftfreq(shape[0]), fft.rfftfreq(shape[1])
     # The half that a real FFT leaves out mirrors the other: a column counts once at +ω and once at −ω, unless it is
     # its own mirror image.
     share = np.where((along == 0) | (along == 0.5), 0.5, 1)
     terms = [
-        (gain_down, np.repeat(share * gain_along, 2), owner)
+        (gain_down, share * gain_along, owner)
         for owner, name in enumerate(bank.names)
         for sign in (1, -1)
         for gain_down, gain_along in parse_filter(name).power_gain(sign * down, sign * along, bank.width)
     ]
-    gains_down, gains_along, owners = zip(*terms, strict=True)
-    gains = np.column_stack(gains_along)
-    return np.column_stack(gains_down), np.where(gains < _NEGLIGIBLE_GAIN, 0, gains).astype(np.float32), list(owners)
+    gains_down, gains_along, owners = map(np.array, zip(*terms, strict=True))
+    for gains in (gains_down, gains_along):
+        gains[gains < _NEGLIGIBLE_GAIN] = 0
+    return gains_down, gains_along.astype(np.float32), owners

@@ -8,6 +8,7 @@ proportion to an image's sides, not its area.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -88,6 +89,7 @@ def filter_names(filters: Filters) -> tuple[str, ...]:
     return names
 
 
+@lru_cache
 def parse_filter(name: str) -> Gabor | Laws:
     """The filter with a name such as comF25A45, realF25A45 or L5E5."""
     if name[:2] in LAWS_VECTORS and name[2:] in LAWS_VECTORS:

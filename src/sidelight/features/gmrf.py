@@ -3,19 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from sidelight.arrays import Floats
 from sidelight.features.planes import channelwise_method
 from sidelight.features.random_fields import (
+    DEFAULTS,
     LEVELS,
     NEIGHBOURS,
-    causal_offsets,
+    PRIOR,
+    field_gram,
     gradient_parameters,
-    interior,
-    lagged_gram,
-    reach,
     solve_gram,
 )
 from sidelight.features.views import Method
@@ -26,20 +24,18 @@ CLOSE_COLOUR = 5.0
 
 
 def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
-    parameters = parameters or {"levels": np.array(LEVELS), "neighbours": np.array(NEIGHBOURS)}
-    return channelwise_method(gmrf_features, parameters, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
+    return channelwise_method(gmrf_features, parameters or DEFAULTS, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
 
 
-def gmrf_features(photo: Photo, *, levels: int = LEVELS, neighbours: int = NEIGHBOURS) -> Floats:
+def gmrf_features(photo: Photo, *, levels: int = LEVELS, neighbours: int = NEIGHBOURS, prior: float = PRIOR) -> Floats:
     """GMRF parameters of the brightness's multiscale gradient, (levels × 2 × neighbours,). Exposure cancels."""
-    return gradient_parameters(photo, levels, neighbours, symmetric=True)
+    return gradient_parameters(photo, levels, neighbours, prior, symmetric=True)
 
 
-def estimate_gmrf(field: Floats, *, neighbours: int = NEIGHBOURS) -> Floats:
+def estimate_gmrf(field: Floats, *, neighbours: int = NEIGHBOURS, precision: float = 1e-9) -> Floats:
     """The maximum pseudo-likelihood weights of a zero-mean field: one for each of `causal_offsets` and its opposite.
 
-    The product of the Gaussian conditional densities is greatest at the least-squares weights.
+    The product of the Gaussian conditional densities is greatest at the least-squares weights. `precision` is that of a
+    zero-mean prior, as in `estimate_car`; the default only keeps the equations solvable.
     """
-    offsets = causal_offsets(neighbours)
-    sites = interior(field.shape, reach(offsets))
-    return solve_gram(lagged_gram(np.ascontiguousarray(field, np.float32), sites, offsets, symmetric=True), prior=0)
+    return solve_gram(field_gram(field, neighbours, symmetric=True), precision)

@@ -25,6 +25,14 @@ def grey_plane(photo: Photo) -> Floats:
     return plane
 
 
+def filled_plane(photo: Photo) -> Floats:
+    """`grey_plane` with the surface's mean under the mask, so that what lies there cannot blur in."""
+    plane = grey_plane(photo)
+    if photo.mask is not None:
+        np.copyto(plane, plane.mean(where=photo.mask, dtype=float), where=~photo.mask)
+    return plane
+
+
 @kernel
 def _mix_channels(interleaved: Pixels, grey: Floats) -> None:
     red, green, blue = np.float32(LUMA[0]), np.float32(LUMA[1]), np.float32(LUMA[2])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
-from sidelight.features.planes import grey_plane
+from sidelight.features.planes import filled_plane
 from sidelight.jit import kernel
 from sidelight.photo import Photo
 
@@ -15,9 +15,7 @@ LEAST_COVER = 0.9
 
 def gaussian_pyramid(photo: Photo, levels: int) -> Iterator[tuple[Floats, Bools | None]]:
     """The photo's brightness and mask, then each at half the size, `levels` in all. Sides must stay at least 3."""
-    plane, mask = grey_plane(photo), photo.mask
-    if mask is not None:
-        np.copyto(plane, plane.mean(where=mask, dtype=float), where=~mask)  # What the mask hides must not blur in.
+    plane, mask = filled_plane(photo), photo.mask
     yield plane, mask
     for _ in range(levels - 1):
         plane = halve(plane)

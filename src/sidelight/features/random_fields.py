@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numba import uintp
 from numba.core.cgutils import unpack_tuple
-from numba.extending import intrinsic
 from numba.cpython.unsafe.tuple import tuple_setitem
+from numba.extending import intrinsic
 
 from sidelight.arrays import Bools, Floats
 from sidelight.errors import OptionError, TooSmallError
@@ -25,11 +25,13 @@ NEIGHBOURS = 6
 MOST_NEIGHBOURS = 14
 """The kernel keeps a sum for each pair of neighbours; beyond this, it takes too long to compile."""
 
-PRIOR_SHARE = 1e-4
+PRIOR = 0.01
 """The weight of a prior that the parameters are zero, as a share of the gradient's energy.
 
-It decides what the data leaves open, as across pure stripes, and stays above the rounding of float32 sums.
+It decides what the data leaves open, as across pure stripes, and steadies the few pixels of a coarse level.
 """
+
+DEFAULTS = {"levels": np.array(LEVELS), "neighbours": np.array(NEIGHBOURS), "prior": np.array(PRIOR)}
 
 # Sums run in float32, which vectorises well, for this many pixels; then they join a float64 total.
 _RUN = 4096
@@ -50,29 +52,38 @@ def reach(offsets: Offsets) -> int:
     return max(abs(step) for offset in offsets for step in offset)
 
 
-def gradient_parameters(photo: Photo, levels: int, neighbours: int, *, symmetric: bool) -> Floats:
+def field_gram(field: Floats, neighbours: int, *, symmetric: bool) -> Floats:
+    """The Gram matrix of a pixel and its neighbours, over all pixels far enough from the field's border."""
+    offsets = causal_offsets(neighbours)
+    field, side = np.ascontiguousarray(field, np.float32), 2 * reach(offsets) + 1
+    if field.ndim != 2 or min(field.shape) < side or not np.isfinite(field).all():
+        raise OptionError(f"a field must be a finite 2-D array of at least {side}×{side}")
+    return _lagged_gram(field, _interior(field.shape, reach(offsets)), offsets, symmetric=symmetric)
+
+
+def gradient_parameters(photo: Photo, levels: int, neighbours: int, prior: float, *, symmetric: bool) -> Floats:
     """The model of each gradient component at each level of the pyramid, as a flat (levels, 2, neighbours) array."""
-    if levels < 1:
-        raise OptionError(f"a pyramid has at least one level, not {levels}")
+    if levels < 1 or not prior > 0:
+        raise OptionError(f"levels and prior must be above zero, not {levels} and {prior}")
     offsets = causal_offsets(neighbours)
     margin = reach(offsets) + 1  # The gradient reaches one pixel further.
     side = (2 * margin + 2) * 2 ** (levels - 1)
     require_size(photo, side, "the GMRF method" if symmetric else "the CAR method")
     grams, counts = [], []
     for plane, mask in gaussian_pyramid(photo, levels):
-        sites = interior(plane.shape, margin, mask)
+        sites = _interior(plane.shape, margin, mask)
+        if not sites.any():
+            if not grams:
+                raise TooSmallError(f"too small: the mask leaves no solid patch {2 * margin + 1} pixels across")
+            sites = _interior(plane.shape, margin)  # Too narrow for this level. What is masked is at least plain.
         counts += 2 * [np.count_nonzero(sites)]
-        if not counts[-1]:
-            raise TooSmallError(
-                f"the unmasked part is too narrow: it needs to be about {side + side // 2} pixels across"
-            )
-        grams += [lagged_gram(component, sites, offsets, symmetric=symmetric) for component in gradient(plane)]
+        grams += [_lagged_gram(component, sites, offsets, symmetric=symmetric) for component in gradient(plane)]
     moments = np.array(grams) / np.array(counts)[:, None, None]
     # One prior for all, since a component with no gradient of its own has only rounding to scale by.
-    return solve_gram(moments, PRIOR_SHARE * moments[:, 0, 0].max() + np.finfo(float).tiny).ravel()
+    return solve_gram(moments, prior * moments[:, 0, 0].max() + np.finfo(float).tiny).ravel()
 
 
-def interior(shape: tuple[int, ...], margin: int, mask: Bools | None = None) -> Bools:
+def _interior(shape: tuple[int, ...], margin: int, mask: Bools | None = None) -> Bools:
     """The pixels that are at least `margin` rows and columns from the border and from anything masked."""
     height, width = shape
     sites = np.zeros(shape, bool)
@@ -88,7 +99,7 @@ def interior(shape: tuple[int, ...], margin: int, mask: Bools | None = None) -> 
     return sites
 
 
-def lagged_gram(field: Floats, sites: Bools, offsets: Offsets, *, symmetric: bool) -> Floats:
+def _lagged_gram(field: Floats, sites: Bools, offsets: Offsets, *, symmetric: bool) -> Floats:
     """Σ v vᵀ over the `sites`, where v is a pixel of the float32 `field` followed by its neighbours.
 
     With `symmetric`, each neighbour is the sum of the pixels at an offset and at its opposite.

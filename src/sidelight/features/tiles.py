@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from sidelight.features.planes import grey_plane
+from sidelight.features.planes import filled_plane
 from sidelight.features.sample import require_size, solid_pixels
 from sidelight.photo import Photo
 
@@ -25,11 +25,12 @@ CONTRAST_FLOOR = 1e-4
 def contrast_tiles(photo: Photo, purpose: str) -> Iterator[NDArray[np.float32]]:
     """Equal tiles of brightness / mean brightness − 1, spread over the largest rectangle inside the mask.
 
+    Where that is smaller than a tile, they cover the whole photo, with the masked part made plain.
     Their sides are ones that the FFT is fast at, so a thin strip between and around them may go unused.
     """
+    require_size(photo, SMALLEST_TILE, purpose)
     solid = Photo(solid_pixels(photo))
-    require_size(solid, SMALLEST_TILE, purpose if photo.mask is None else f"{purpose}, in one unmasked rectangle,")
-    plane = grey_plane(solid)
+    plane = filled_plane(solid if min(solid.shape) >= SMALLEST_TILE else photo)
     plane /= plane.mean() or 1  # A colour channel may be black throughout.
     plane -= plane.mean()
     for rows in _spans(len(plane)):

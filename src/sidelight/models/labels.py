@@ -13,6 +13,9 @@ from sidelight.light import wrap
 Labels = NDArray[np.str_ | np.integer[Any] | np.floating[Any] | np.bool_]
 """The types that a model file holds without pickle."""
 
+HORIZON_TOLERANCE = 0.5
+"""A grazing light may be measured this many degrees below the surface."""
+
 
 def encode_labels(labels: Iterable[Any], count: int | None = None) -> tuple[Labels, Ints]:
     """The sorted classes, in the type given, and each label's index among them. `count` is the number of photos."""
@@ -43,11 +46,11 @@ def check_lights(lights: ArrayLike, count: int) -> Floats:
     if angles.shape != (count, 2):
         raise TrainingError(f"{wanted}, not an array of shape {angles.shape}")
     tilt, slant = angles.T
-    impossible = np.flatnonzero(~(np.isfinite(tilt) & (slant >= 0) & (slant <= 90)))
+    impossible = np.flatnonzero(~(np.isfinite(tilt) & (slant >= 0) & (slant <= 90 + HORIZON_TOLERANCE)))
     if len(impossible):
         row = impossible[0]
         raise TrainingError(
             f"lights[{row}] has tilt {tilt[row]:g} and slant {slant[row]:g}; "
             "a tilt must be finite, and a slant between 0 (overhead) and 90"
         )
-    return np.column_stack([wrap(tilt), slant])
+    return np.column_stack([wrap(tilt), np.minimum(slant, 90)])

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from statistics import median_low
 from typing import Annotated, Any, ClassVar
 
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from sidelight.arrays import Bools, Floats, Ints
 from sidelight.batch import Images, OnSkip, Progress, apply, measure
-from sidelight.errors import ImageError, TrainingError
+from sidelight.errors import TooSmallError, TrainingError
 from sidelight.features.energies import FilterBank
 from sidelight.features.filters import Filters, filter_names
 from sidelight.io.images import ImageLike
@@ -38,6 +38,8 @@ KNOWN_DEVIATIONS = 4.0
 """How far a known photo may lie from its ellipse, as a root mean square over the filters."""
 DIRECTIONAL_F = 2.0
 """The F statistic that a class's sinusoids must reach, on average, to tell a tilt. Noise alone gives about 1."""
+NOISE_DEVIATION = 0.015
+"""Scatter beyond this share of an energy comes from slant or shadow, so it does not count as noise in that test."""
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +100,8 @@ def filter_energies(image: ImageLike, filters: Filters = "six", *, normalise: bo
     the squared mean brightness, so that exposure cancels. With `normalise=False` they are those of the image scaled to
     [0, 1], as in Penirschke, Chantler and Petrou.
     """
-    return apply(partial(_at_own_width, filter_names(filters), normalise), image)[1]
+    names = filter_names(filters)
+    return apply(lambda photo: FilterBank(names, photo.shape[1], normalise).energies(photo), image)
 
 
 def train(
@@ -120,14 +123,12 @@ def train(
     lights = check_lights(lights, len(images))
     chosen = _at_slant(lights[:, 1], slant)
     _require_three_tilts(classes, indices[chosen], lights[chosen])  # Before any photo is read.
-
-    def skip(position: int, error: ImageError) -> None:
-        if on_skip is None:
-            raise error
-        on_skip(int(chosen[position]), error)
-
     bank, kept, energies = measure_energies(
-        [images[i] for i in chosen], names, normalise=normalise, progress=progress, on_skip=skip
+        [images[i] for i in chosen],
+        names,
+        normalise=normalise,
+        progress=progress,
+        on_skip=_renumbered(on_skip, chosen.tolist()),
     )
     return fit(bank, energies, classes[indices[chosen[kept]]], lights[chosen[kept]])
 
@@ -142,18 +143,23 @@ def measure_energies(
 ) -> tuple[FilterBank, Ints, Floats]:
     """The bank at the photos' median width, the positions of the usable photos, and their (n, n_filters) energies."""
     names = filter_names(filters)
+
+    def at_own_width(photo: Photo) -> tuple[int, Floats | None]:
+        with suppress(TooSmallError):  # It may yet do at the median width.
+            return photo.shape[1], FilterBank(names, photo.shape[1], normalise).energies(photo)
+        return photo.shape[1], None
+
     # The median is known only after every photo has been read. Most often all have that width, and are read once.
-    first = dict(measure(partial(_at_own_width, names, normalise), images, progress=progress, on_skip=on_skip))
+    first = dict(measure(at_own_width, images, progress=progress, on_skip=on_skip))
     if not first:
         raise TrainingError("none of the photos can be used")
     bank = FilterBank(names, median_low(width for width, _ in first.values()), bool(normalise))
-    measured = {position: energies for position, (width, energies) in first.items() if width == bank.width}
+    measured = {position: row for position, (width, row) in first.items() if width == bank.width and row is not None}
     others = [position for position in first if position not in measured]
-    skip = on_skip and (lambda position, error: on_skip(others[position], error))
-    for position, energies in measure(bank.energies, [images[i] for i in others], on_skip=skip):
-        measured[others[position]] = energies
+    for position, row in measure(bank.energies, [images[i] for i in others], on_skip=_renumbered(on_skip, others)):
+        measured[others[position]] = row
     kept = sorted(measured)
-    return bank, np.array(kept), np.array([measured[position] for position in kept])
+    return bank, np.array(kept, int), np.reshape([measured[position] for position in kept], (-1, len(names)))
 
 
 def fit(bank: FilterBank, energies: Floats, labels: Iterable[Any], lights: ArrayLike) -> LissajousModel:
@@ -166,8 +172,9 @@ def fit(bank: FilterBank, energies: Floats, labels: Iterable[Any], lights: Array
     return LissajousModel(classes, bank, Ellipses(coefficients, variance), directional)
 
 
-def _at_own_width(names: tuple[str, ...], normalise: bool, photo: Photo) -> tuple[int, Floats]:
-    return photo.shape[1], FilterBank(names, photo.shape[1], normalise).energies(photo)
+def _renumbered(on_skip: OnSkip | None, positions: list[int]) -> OnSkip | None:
+    """`on_skip` for a selection of the caller's photos."""
+    return None if on_skip is None else lambda position, error: on_skip(positions[position], error)
 
 
 def _fit_sinusoids(energies: Floats, lights: Floats) -> tuple[Floats, Floats, bool]:
@@ -181,7 +188,8 @@ def _fit_sinusoids(energies: Floats, lights: Floats) -> tuple[Floats, Floats, bo
     variance = np.square(energies - fitted).sum(axis=0) / spare if spare else (ASSUMED_DEVIATION * level) ** 2
     variance = np.maximum(variance, (LEAST_DEVIATION * level) ** 2)
     explained = len(energies) * fitted.var(axis=0) / 2
-    return coefficients, variance, bool(np.mean(explained / variance) > DIRECTIONAL_F)
+    noise = np.minimum(variance, (NOISE_DEVIATION * level) ** 2)
+    return coefficients, variance, bool(np.mean(explained / noise) > DIRECTIONAL_F)
 
 
 def _at_slant(slants: Floats, slant: float | None) -> Ints:
