@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,6 +57,13 @@ class Gallery:
         )
 
 
+class Candidates(NamedTuple):
+    """Photos to scan for a query: their names, in the order of the galleries."""
+
+    names: Sequence[str]
+    galleries: Sequence[Gallery]
+
+
 def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, float]:
     """The distance to each photo of the galleries, in order, and the distance below which a photo is close."""
 
@@ -64,7 +72,7 @@ def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, flo
 
     has_colour = np.concatenate([gallery.has_colour for gallery in galleries])
     if query.colour is None or not has_colour.any():
-        return by_structure().round(DECIMALS), method.close_grey
+        return by_structure().round(DECIMALS), float(method.close_grey)
 
     distances = np.empty(len(has_colour))
     distances[has_colour] = np.concatenate(
@@ -75,7 +83,7 @@ def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, flo
         distances[~has_colour] = _place_grey(
             method, structure[~has_colour], structure[has_colour], distances[has_colour]
         )
-    return distances.round(DECIMALS), method.close_colour
+    return distances.round(DECIMALS), float(method.close_colour)
 
 
 def distance_matrix(method: Method, queries: Sequence[Views], entries: Sequence[Views]) -> Floats:

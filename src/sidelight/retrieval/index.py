@@ -1,18 +1,24 @@
 """Find the surfaces nearest to a photo."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from sidelight.batch import Images, OnSkip, Progress, apply, measure
 from sidelight.errors import OptionError
 from sidelight.features.views import Views
+from sidelight.io.files import PathLike
 from sidelight.io.images import ImageLike
 from sidelight.photo import Region
-from sidelight.retrieval.distances import Gallery, scan, similarity
+from sidelight.retrieval.distances import scan, similarity
+from sidelight.retrieval.memory import MemoryStore
 from sidelight.retrieval.methods import get_method
+from sidelight.retrieval.stored import FolderStore
+from sidelight.retrieval.updating import Changes, update
 
 
 @dataclass(frozen=True)
@@ -20,40 +26,135 @@ class Match:
     """One result of a search."""
 
     name: str
+    """As given to `add`, or the path relative to the folder of a stored index, with forward slashes."""
     distance: float
     similarity: float
+    """1 for the same photo, 0.5 at the limit of `close`, and near 0 for an unrelated surface."""
     close: bool
+    """Whether this is likely the same surface."""
 
 
 class Index:
-    """Photos to search among."""
+    """Photos to search among, whatever their lighting: in memory, or with `Index.open` stored beside a folder.
+
+    Any thread may call any method. A search during an update sees the photos that are finished.
+    """
+
+    _store: MemoryStore | FolderStore
 
     def __init__(self, method: str = "signature") -> None:
         self.method = method
         self._method = get_method(method)
-        self._lock = threading.Lock()
-        self.names: list[str] = []
-        self._entries: list[Views] = []
+        self._store = MemoryStore()
+        self._all_files = False
+
+    @classmethod
+    def open(
+        cls, folder: PathLike, method: str = "signature", path: PathLike | None = None, *, all_files: bool = False
+    ) -> Self:
+        """The stored index of `folder`, as the last `update` left it.
+
+        It is kept in the folder `path`: by default `folder/.sidelight`, or the user's cache if that cannot be
+        written. Each method has a file of its own there. `all_files` also indexes the normal, roughness and other
+        maps of PBR materials.
+        """
+        index = cls.__new__(cls)
+        index._store = store = FolderStore(folder, method, path)
+        index.method, index._method, index._all_files = method, store.method, all_files
+        return index
+
+    @property
+    def folder(self) -> Path | None:
+        """The folder of photos. None for an index in memory."""
+        return self._store.folder if isinstance(self._store, FolderStore) else None
+
+    @property
+    def path(self) -> Path | None:
+        """The folder that holds the stored index. None for an index in memory."""
+        return self._store.file.parent if isinstance(self._store, FolderStore) else None
+
+    @property
+    def names(self) -> list[str]:
+        """In the order added, or sorted for a stored index."""
+        return self._store.names()
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self._store)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._store
+
+    def __repr__(self) -> str:
+        if self.folder is None:
+            return f"Index({self.method!r})"
+        return f"Index.open({str(self.folder)!r}, {self.method!r})"
 
     def add(
         self, images: Images, names: Sequence[str], *, progress: Progress | None = None, on_skip: OnSkip | None = None
     ) -> None:
+        """Add images to an index in memory. Names may repeat.
+
+        An image that cannot be used goes to `on_skip`; without one, its error is raised and nothing is added.
+        """
+        if isinstance(self._store, FolderStore):
+            raise OptionError("a stored index follows its folder: put the photos there and call update()")
+        described = measure(self._method.entry_views, images, progress=progress, on_skip=on_skip)
+        if isinstance(names, str):
+            raise OptionError(f"expected a name for each image, not the one string {names!r}")
         if len(images) != len(names):
             raise OptionError(f"there are {len(images)} images but {len(names)} names")
-        described = list(measure(self._method.entry_views, images, progress=progress, on_skip=on_skip))
-        with self._lock:
-            self.names += [names[position] for position, _ in described]
-            self._entries += [views for _, views in described]
+        names, views = names.tolist() if isinstance(names, np.ndarray) else list(names), dict(described)
+        self._store.add([names[position] for position in views], list(views.values()))
+
+    def update(
+        self, *, progress: Progress | None = None, on_skip: OnSkip | None = None, scheduler: str | None = None
+    ) -> Changes:
+        """Bring a stored index in line with its folder, describing only content that it has not seen.
+
+        A photo that cannot be used goes to `on_skip`, or else to the log, and the rest goes on. However the update
+        ends, what it finished is kept. `scheduler` is the address of a Dask scheduler whose workers see the folder.
+        """
+        if isinstance(self._store, MemoryStore):
+            raise OptionError("an index in memory has no folder to follow: use add(), or Index.open(folder)")
+        return update(self._store, all_files=self._all_files, progress=progress, on_skip=on_skip, scheduler=scheduler)
 
     def search(
-        self, image: ImageLike, n: int = 10, region: Region | None = None, *, ignore_colour: bool = False
+        self,
+        image: ImageLike,
+        n: int = 10,
+        region: Region | None = None,
+        *,
+        mask: ImageLike | None = None,
+        ignore_colour: bool = False,
     ) -> list[Match]:
-        query = apply(self._method.query_views, image, region=region)
-        distances, close = scan(self._method, Views(query.grey) if ignore_colour else query, Gallery.of(self._entries))
+        """The `n` photos nearest to `image`, nearest first.
+
+        `region` (X, Y, width, height) and `mask` pick a part of the query. `ignore_colour` compares structure alone,
+        as a grey query does.
+        """
+        if not isinstance(n, Integral) or n < 1:
+            raise OptionError(f"the number of results must be a whole number, 1 or more, not {n!r}")
+        query = apply(self._method.query_views, image, region=region, mask=mask)
+        return self.search_views(Views(query.grey) if ignore_colour else query, n)
+
+    def search_views(self, query: Views, n: int = 10) -> list[Match]:
+        """As `search`, for a query that this index's method has already described."""
+        names, galleries = self._store.candidates(query, n)
+        distances, close = scan(self._method, query, *galleries)
+        furthest = np.partition(distances, n - 1)[n - 1] if n < len(distances) else np.inf
+        within = np.flatnonzero(distances <= furthest)
+        nearest = within[np.argsort(distances[within], kind="stable")[:n]]
         return [
-            Match(self.names[i], float(distances[i]), similarity(distances[i], close), bool(distances[i] < close))
-            for i in np.argsort(distances, kind="stable")[:n]
+            Match(names[position], distance, similarity(distance, close), distance < close)
+            for position, distance in zip(nearest.tolist(), distances[nearest].tolist(), strict=True)
         ]
+
+    def close(self) -> None:
+        """Free the memory that searches keep. No file stays open between calls, so this is optional."""
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()

@@ -1,0 +1,173 @@
+"""The SQLite file of an index: its format, its transactions, and what can go wrong with it.
+
+docs/index-format.md describes the format. Any change to it needs a new `VERSION`.
+"""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import xxhash
+
+from sidelight.errors import StorageError
+from sidelight.io.names import describe_error, printable
+
+APPLICATION_ID = int.from_bytes(b"SdLt")
+VERSION = 1
+SCHEMA = (
+    """CREATE TABLE state (
+        revision INTEGER NOT NULL, listing BLOB,
+        packed_through INTEGER NOT NULL, packed_files INTEGER NOT NULL, packing INTEGER NOT NULL)""",
+    "CREATE TABLE parameters (name TEXT PRIMARY KEY, array BLOB NOT NULL)",
+    """CREATE TABLE views (
+        id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE,
+        count INTEGER NOT NULL, grey BLOB NOT NULL, colour BLOB)""",
+    """CREATE TABLE files (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name BLOB NOT NULL UNIQUE,
+        size INTEGER NOT NULL, mtime_ns INTEGER NOT NULL, ctime_ns INTEGER NOT NULL, views INTEGER NOT NULL)""",
+    "CREATE TABLE retry (name BLOB PRIMARY KEY)",
+    "CREATE TABLE departed (views INTEGER PRIMARY KEY, since REAL NOT NULL)",
+    "CREATE TABLE shortlists (kind TEXT, part INTEGER, bytes BLOB NOT NULL, PRIMARY KEY (kind, part))",
+    "INSERT INTO state VALUES (random(), NULL, 0, 0, 0)",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+)
+
+BUSY_SECONDS = 120
+"""Far longer than any transaction here, even on a network drive."""
+TURN_SECONDS = 0.2
+"""Ctrl-C is not noticed inside SQLite, so an update waits for its turn in steps this short."""
+CHECKSUM_BYTES = 8
+DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+"""The queries are fixed, so even a plain SQL error means that the tables are not as they were written."""
+
+
+class DamageError(Exception):
+    """The file holds something that was never written to it. `reporting` adds the file's name."""
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[sqlite3.Connection]:
+    """One consistent look at an index. One that does not exist yet reads as empty."""
+    with reporting(file, "read"):
+        if file.exists():
+            with closing(_connect(file, "rw")) as database:  # Writable, so that it can undo what a kill left half done.
+                database.execute("BEGIN")
+                if _is_index(database, file):
+                    yield database
+                    return
+        with closing(sqlite3.connect(":memory:")) as database:
+            _create(database)
+            yield database
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[sqlite3.Connection]:
+    """One change to an index, made whole or not at all. The first one creates the index."""
+    with reporting(file, "written"), closing(_connect(file, "rwc")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        if not _is_index(database, file):
+            _create(database)
+        yield database
+        if database.total_changes:
+            database.execute("UPDATE state SET revision = random()")
+            database.execute("COMMIT")
+
+
+@contextmanager
+def sole_writer(file: Path) -> Iterator[bool]:
+    """Keep other updates of an index out, and tell whether this one had to wait for its turn.
+
+    The lock is SQLite's own, on an empty file: it works between threads and on every system, and dies with its process.
+    """
+    with reporting(file, "written"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        lock = sqlite3.connect(file.with_suffix(".lock"), timeout=TURN_SECONDS, isolation_level=None)
+    with closing(lock):
+        with reporting(file, "written"):
+            if waited := not _acquire(lock):
+                logging.getLogger(__name__).info("%s: waiting for another update to finish", printable(file))
+                while not _acquire(lock):
+                    continue
+        yield waited
+
+
+def copy(source: Path, target: Path) -> None:
+    """Copy an index, whole or not at all."""
+    with reading(source) as original, reporting(target, "written"):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with closing(_connect(target, "rwc")) as duplicate:
+            original.backup(duplicate)
+
+
+def seal(content: bytes) -> bytes:
+    """`content` behind its checksum. SQLite notices damage to its own structure, but not to a value."""
+    return xxhash.xxh3_64_digest(content) + content
+
+
+def unseal(sealed: object) -> memoryview:
+    if isinstance(sealed, bytes):
+        content = memoryview(sealed)[CHECKSUM_BYTES:]
+        if xxhash.xxh3_64_digest(content) == sealed[:CHECKSUM_BYTES]:
+            return content
+    raise DamageError("a checksum does not match")
+
+
+@contextmanager
+def reporting(file: Path, action: str) -> Iterator[None]:
+    """Turn whatever goes wrong with `file` into one line that says what to do."""
+    try:
+        yield
+    except (sqlite3.Error, OSError, DamageError) as error:
+        cause, code = describe_error(error), getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            raise _foreign(file) from error
+        if code in DAMAGE and not isinstance(error, OSError):
+            raise StorageError(f"{printable(file)}: is damaged ({cause}); delete it and index again") from error
+        raise StorageError(f"{printable(file)}: cannot be {action}: {cause}") from error
+
+
+def _connect(file: Path, mode: str) -> sqlite3.Connection:
+    """Each transaction has a connection of its own, so threads share nothing and there is nothing to close later."""
+    return sqlite3.connect(f"{file.as_uri()}?mode={mode}", uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+
+
+def _create(database: sqlite3.Connection) -> None:
+    for statement in SCHEMA:
+        database.execute(statement)
+
+
+def _is_index(database: sqlite3.Connection, file: Path) -> bool:
+    """False for an empty file, which is what a kill leaves of a first transaction. Raises for any other stranger."""
+    (application,), (version,) = (
+        database.execute(f"PRAGMA {field}").fetchone() for field in ("application_id", "user_version")
+    )
+    if application != APPLICATION_ID:
+        if file.stat().st_size:
+            raise _foreign(file)
+        return False
+    if version > VERSION:
+        raise StorageError(
+            f"{printable(file)}: was written by a newer release (index format {version}; this release reads "
+            f"{VERSION}); upgrade sidelight"
+        )
+    if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view')").fetchone():
+        raise _foreign(file)  # These would run SQL from the file.
+    return True
+
+
+def _foreign(file: Path) -> StorageError:
+    return StorageError(f"{printable(file)}: is not a sidelight index, or is damaged; move it away and index again")
+
+
+def _acquire(lock: sqlite3.Connection) -> bool:
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True

@@ -1,0 +1,42 @@
+"""The photos of an index that lives in memory."""
+
+import threading
+from collections.abc import Sequence
+
+from sidelight.features.views import Views
+from sidelight.retrieval.distances import Candidates, Gallery
+
+
+class MemoryStore:
+    """Named views, in the order that they were added."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._names: list[str] = []
+        self._views: list[Views] = []
+        self._laid_out: Candidates | None = None
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def names(self) -> list[str]:
+        return self._names.copy()
+
+    def add(self, names: Sequence[str], views: Sequence[Views]) -> None:
+        with self._lock:
+            self._names += names
+            self._views += views
+            self._laid_out = None
+
+    def candidates(self, query: Views, n: int) -> Candidates:
+        """Every photo, whatever the query."""
+        with self._lock:
+            if self._laid_out is None:
+                self._laid_out = Candidates(self.names(), [Gallery.of(self._views)])
+            return self._laid_out
+
+    def close(self) -> None:
+        self._laid_out = None
