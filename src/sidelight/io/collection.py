@@ -30,6 +30,7 @@ BONN_NAME = re.compile(
 BONN_FOLDER = re.compile(r"manyfiles|tv\d{3}[ _]pv\d{3}", re.IGNORECASE)
 PHOTEX_NAME = re.compile(r"(?:^|/)\d+\.(?P<label>[a-z]+)\.\d{1,3}\.(?P<slant>\d\d?)\.(?P<tilt>\d{1,3})\.[a-z]+$", re.I)
 DILIGENT_NAMES = "filenames.txt"
+RTI_BUILDER_FOLDER = "assembly-files/"
 
 SAME_LIGHT = 1e-3
 """How far apart two unit vectors may be, after each file's rounding, and still be one light."""
@@ -107,15 +108,16 @@ def _listed(root: Path, texts: list[str], photos: list[str]) -> Iterator[tuple[s
         rows = _rows(root / text)
         if not rows:
             continue
-        # RTIBuilder keeps its .lp in a folder beside that of the photos. One in an empty class speaks for nobody.
-        folders = [f"{folder}/".removeprefix("./") for folder in PurePosixPath(text).parents]
-        scope = next(folder for folder in folders if folder in below)
-        if scope == folders[0] or scope or folders[0] == "assembly-files/":
-            source = printable(root / text)
-            for name, row in match_rows(rows, below[scope], source).items():
-                yield source, scope + name, row
-        else:
-            logger.warning("%s: there are no photos in its folder", printable(root / text))
+        source = printable(root / text)
+        scopes = [f"{folder}/".removeprefix("./") for folder in PurePosixPath(text).parents]
+        # Such a file may sit beside the photos' folder. Any other belongs to a class that has been emptied.
+        looks_around = scopes[0].endswith(RTI_BUILDER_FOLDER) or rows[0].label or "/" in (rows[0].name or "")
+        scope = next((scope for scope in (scopes if looks_around else scopes[:1]) if scope in below), None)
+        if scope is None:
+            logger.warning("%s: there are no photos in its folder", source)
+            continue
+        for name, row in match_rows(rows, below[scope], source).items():
+            yield source, scope + name, row
 
 
 def _rows(file: Path) -> list[Row]:
@@ -133,16 +135,13 @@ def _rows(file: Path) -> list[Row]:
 def _labels(root: Path, photos: Sequence[str], listed: dict[str, str]) -> dict[str, str]:
     """The class of each photo that has one."""
     own_name = next((part for part in reversed(root.resolve().parts) if not BONN_FOLDER.fullmatch(part)), "")
-    # Where a table gives the classes, a subfolder such as `images` is not one more.
-    subfolders_count = all(photo.partition("/")[0] == label for photo, label in listed.items())
-    listed_folders = {photo.partition("/")[0] for photo in listed}
+    # A subfolder such as `images`, whose photos a table sorts into classes, is not one more class.
+    not_classes = {photo.partition("/")[0] for photo, label in listed.items() if not photo.startswith(f"{label}/")}
     labels = {}
     for photo in photos:
-        if photo in listed:
-            labels[photo] = listed[photo]
-        elif label := _label_in_path(photo, own_name):
-            if subfolders_count or ("/" in photo and photo.partition("/")[0] not in listed_folders):
-                labels[photo] = label
+        implied = None if photo.partition("/")[0] in not_classes else _label_in_path(photo, own_name)
+        if label := listed.get(photo, implied):
+            labels[photo] = label
     return {photo: printable(label) for photo, label in (labels or dict.fromkeys(photos, own_name)).items()}
 
 

@@ -19,7 +19,16 @@ from sidelight.io.names import describe_error, printable
 from sidelight.io.pixels import bright_half, fill_hidden, split_alpha, standardise, to_bytes, to_float
 from sidelight.photo import Photo, Region
 
-__all__ = ["ImageLike", "decode_photo", "load_photo", "read_image", "read_thumbnail", "to_display", "to_float"]
+__all__ = [
+    "ImageLike",
+    "decode_photo",
+    "load_photo",
+    "naming",
+    "read_image",
+    "read_thumbnail",
+    "to_display",
+    "to_float",
+]
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +40,7 @@ DECODED_CHANNELS = (1, 2, 3, 4)
 
 def read_image(path: PathLike) -> Pixels:
     """An image file as float32 in [0, 1], upright: (H, W) if it has no colour, else (H, W, 3). Alpha is dropped."""
-    with _naming(path):
+    with naming(path):
         colour, _ = split_alpha(_samples(path))
         return to_float(standardise(colour))
 
@@ -45,13 +54,13 @@ def load_photo(image: ImageLike, *, region: Region | None = None, mask: ImageLik
     if isinstance(image, Photo) and region is None and mask is None:
         return image
     chosen = None if mask is None else _read_mask(mask)
-    with _naming(image):
+    with naming(image):
         return _select(_samples(image), region, chosen, image.mask if isinstance(image, Photo) else None)
 
 
 def decode_photo(data: bytes, name: str) -> Photo:
     """The contents of an image file as a `Photo`. Errors and notices start with `name`."""
-    with _naming(name):
+    with naming(name):
         return _select(_first_page(BytesIO(data), name), None)
 
 
@@ -65,7 +74,7 @@ def to_display(photo: Photo, longest: int | None = None) -> Image.Image:
 
 def read_thumbnail(path: PathLike, longest: int) -> Image.Image:
     """As `to_display` of a file, but a large JPEG is decoded at a fraction of its size."""
-    with _naming(path):
+    with naming(path):
         with _reading(), open_regular(path) as file:
             samples = decode(file, enough=longest).samples
         return to_display(_select(_checked(samples, DECODED_CHANNELS), None), longest)
@@ -82,7 +91,8 @@ def _reading() -> Iterator[None]:
 
 
 @contextmanager
-def _naming(image: ImageLike) -> Iterator[None]:
+def naming(image: object) -> Iterator[None]:
+    """Put the file's name, if `image` is a path, in front of any `ImageError`."""
     try:
         yield
     except ImageError as error:
@@ -127,7 +137,7 @@ def _read_mask(mask: ImageLike) -> Bools:
     if isinstance(mask, np.ndarray) and mask.dtype.kind in "bi":
         mask = (mask > 0).view(np.uint8)
     try:
-        with _naming(mask):
+        with naming(mask):
             colour, alpha = split_alpha(_samples(mask))
     except ImageError as error:
         raise OptionError(f"the mask cannot be read: {error}") from error

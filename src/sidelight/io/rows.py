@@ -16,6 +16,9 @@ NUMBER = re.compile(r"[-+−]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0
 DEGREES = re.compile(r"(?:[°º˚\udcb0]|deg(?:rees?)?)$", re.IGNORECASE)
 QUOTED_LENGTH = 40
 
+GRAZING_ERROR = 0.5
+"""Vectors measured from a mirror ball can put a grazing lamp this many degrees under the horizon, as RealRTI's do."""
+
 
 class Row(NamedTuple):
     line: int
@@ -54,14 +57,14 @@ def from_angles(tilt: float, slant: float) -> Light:
 
 def from_vector(x: float, y: float, z: float) -> Light:
     _require_finite((x, y, z))
-    if z < 0:
-        raise ValueError(f"z = {z:g} puts the light below the surface")
-    longest = max(abs(x), abs(y), z)
+    longest = max(abs(x), abs(y), abs(z))
     if not longest:
         raise ValueError("the vector 0, 0, 0 has no direction")
     # Adding zero turns −0 into 0, which would otherwise give an overhead light a tilt of 180°.
     tilt, slant = to_angles([x / longest + 0.0, y / longest + 0.0, z / longest])
-    return float(tilt), float(slant)
+    if slant > 90 + GRAZING_ERROR:
+        raise ValueError(f"z = {z:g} puts the light below the surface")
+    return float(tilt), min(float(slant), 90.0)
 
 
 def _require_finite(numbers: Sequence[float]) -> None:
