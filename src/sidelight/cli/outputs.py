@@ -1,0 +1,52 @@
+"""Files that commands write."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sidelight.errors import OptionError
+from sidelight.io.files import atomic_write, refuse_overwrite
+from sidelight.io.folders import find_photos
+from sidelight.io.names import printable
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+
+
+class _RehearsalOver(Exception):
+    """Leaves `atomic_write` before it replaces anything."""
+
+
+def check_output(output: Path | None, inputs: Iterable[Path | None], suffixes: Iterable[str] = ()) -> None:
+    """Raise now, before the long work, if `output` cannot be written or would replace something that is read.
+
+    `inputs` are files, folders, and the command's other outputs. None stands for an option that was not given.
+    """
+    if output is None:
+        return
+    given = [path for path in inputs if path is not None]
+    refuse_overwrite(output, _files_in(given))
+    if os.path.realpath(output) in map(os.path.realpath, given):
+        raise OptionError(f"{printable(output)}: is named twice; give each file its own name")
+    if suffixes and output.suffix.lower() not in suffixes:
+        raise OptionError(f"{printable(output)}: the name must end in {' or '.join(suffixes)}")
+    with suppress(_RehearsalOver), atomic_write(output):
+        raise _RehearsalOver
+
+
+def _files_in(inputs: list[Path]) -> Iterator[Path]:
+    """Every photo of a folder counts, used or not, and so does any file that might list lights."""
+    for path in inputs:
+        yield path
+        if path.is_dir():
+            listing = find_photos(path, all_files=True)
+            yield from (path / name for name in [*listing.photos, *listing.texts])
+
+
+def save_picture(picture: "Image.Image", path: Path) -> None:
+    with atomic_write(path) as file:
+        picture.save(file, PICTURE_FORMATS[path.suffix.lower()], quality=90)

@@ -1,0 +1,88 @@
+"""What the API says about one photo. Each answer is a plain function that may run on any thread."""
+
+from base64 import b64encode
+from dataclasses import asdict
+from io import BytesIO
+from typing import Any
+
+from PIL import Image
+from starlette.datastructures import QueryParams
+
+from sidelight.batch import apply
+from sidelight.errors import OptionError
+from sidelight.io.images import to_display
+from sidelight.io.names import printable
+from sidelight.io.regions import parse_region
+from sidelight.models.storage import Model
+from sidelight.photo import Photo
+from sidelight.retrieval.index import Index
+from sidelight.web.library import photo_record
+
+PREVIEW_SIDE = 1024
+"""Sharp in the page's side panel on a screen of double density."""
+MOST_RESULTS = 1000
+
+
+def preview(photo: Photo, parameters: QueryParams) -> dict[str, Any]:
+    height, width = photo.shape
+    return {"width": width, "height": height, "image": _data_url(to_display(photo, PREVIEW_SIDE), "JPEG")}
+
+
+def search(index: Index, photo: Photo, parameters: QueryParams) -> list[dict[str, Any]]:
+    n, region = whole_number(parameters, "n", 10, MOST_RESULTS), parse_region(parameters.get("region"))
+    matches = index.search(photo, n, region, ignore_colour=_flag(parameters, "ignore_colour"))
+    return [
+        {"rank": rank, **photo_record(m.name), "distance": m.distance, "similarity": m.similarity, "close": m.close}
+        for rank, m in enumerate(matches, 1)
+    ]
+
+
+def classify(model: Model, photo: Photo, parameters: QueryParams) -> dict[str, Any]:
+    found = apply(model.identify, photo, region=parse_region(parameters.get("region")))
+    return asdict(found) | {"label": label_for_json(found.label)}
+
+
+def segment(model: Model, photo: Photo, parameters: QueryParams) -> dict[str, Any]:
+    from sidelight.models import segmentation
+    from sidelight.pictures.labels import label_map, legend_entries, overlay
+
+    found = segmentation.segment(model, photo)
+    labels = [*map(label_for_json, model.classes.tolist()), None]
+    return {
+        "tilt": found.tilt,
+        "slant": found.slant,
+        "surfaces": [
+            {"value": entry.value, "label": labels[entry.value], "colour": entry.colour, "share": entry.share}
+            for entry in legend_entries(found, model.classes)
+        ],
+        "labels": _data_url(label_map(found, model.classes), "PNG"),
+        "overlay": _data_url(overlay(photo, found, model.classes, longest=PREVIEW_SIDE, legend=False), "JPEG"),
+    }
+
+
+def label_for_json(label: Any) -> Any:
+    return printable(label) if isinstance(label, str) else label
+
+
+def encode(picture: Image.Image, form: str) -> bytes:
+    picture.save(file := BytesIO(), form, quality=88)
+    return file.getvalue()
+
+
+def whole_number(parameters: QueryParams, name: str, default: int, most: int) -> int:
+    try:
+        if 0 <= (number := int(parameters.get(name, default))) <= most:
+            return number
+    except ValueError:
+        pass
+    raise OptionError(f"{name} must be a whole number up to {most}, not {parameters[name]!r}")
+
+
+def _flag(parameters: QueryParams, name: str) -> bool:
+    if (text := parameters.get(name, "false").lower()) not in ("true", "false", "1", "0"):
+        raise OptionError(f"{name} must be true or false, not {text!r}")
+    return text in ("true", "1")
+
+
+def _data_url(picture: Image.Image, form: str) -> str:
+    return f"data:image/{form.lower()};base64,{b64encode(encode(picture, form)).decode()}"

@@ -1,0 +1,141 @@
+"""The routes of the page and its JSON API. docs/server.md describes them."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from sidelight.errors import ImageError, OptionError, SidelightError
+from sidelight.io.images import decode_photo, load_photo, naming, read_thumbnail
+from sidelight.io.names import printable
+from sidelight.models.storage import Model
+from sidelight.photo import Photo
+from sidelight.retrieval.index import Index
+from sidelight.web import answers, guards
+from sidelight.web.library import Library, photo_record
+
+STATIC = Path(__file__).with_name("static")
+THUMBNAIL_SIDE = 384
+"""Twice the width of a tile, for screens of double density."""
+
+Answer = Callable[[Photo, QueryParams], Any]
+
+
+def create_app(index: Index, model: "Model | None" = None, *, names: Collection[str] = ("localhost",)) -> Starlette:
+    """The application for a stored index, which it updates as it starts. It answers to `names` and its own address."""
+    api = _Api(Library(index), model)
+    routes = [
+        Route("/", lambda request: FileResponse(STATIC / "index.html")),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        Route("/api/status", api.status),
+        Route("/api/rescan", api.rescan, methods=["POST"]),
+        Route("/api/photos", api.photos),
+        Route("/api/photos/{id}", api.thumbnail),
+        Route("/api/preview", partial(api.about_photo, answers.preview), methods=["POST"]),
+        Route("/api/search", partial(api.about_photo, partial(answers.search, index)), methods=["POST"]),
+        Route("/api/classify", partial(api.ask_model, answers.classify), methods=["POST"]),
+        Route("/api/segment", partial(api.ask_model, answers.segment), methods=["POST"]),
+    ]
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(guards.OwnSiteOnly, names=names)],
+        exception_handlers=dict.fromkeys((HTTPException, SidelightError, ClientDisconnect), api.explain),
+        lifespan=api.lifespan,
+    )
+
+
+class _Api:
+    def __init__(self, library: Library, model: "Model | None") -> None:
+        self.library, self.model = library, model
+        # A thread per core bounds the decoded photos in memory. Thumbnails queue apart, so they never delay a query.
+        self.query_threads = ThreadPoolExecutor(os.cpu_count(), "sidelight-query")
+        self.thumbnail_threads = ThreadPoolExecutor(os.cpu_count(), "sidelight-thumbnail")
+
+    @asynccontextmanager
+    async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
+        self.library.rescan()
+        yield
+        self.library.stop()
+        for threads in (self.query_threads, self.thumbnail_threads):
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def status(self, request: Request) -> Response:
+        model = self.model and {
+            "method": self.model.method,
+            "classes": list(map(answers.label_for_json, self.model.classes.tolist())),
+            "tilt_period": self.model.tilt_period,
+            "segments": self.model.method == "hemisphere",
+        }
+        return JSONResponse(self.library.status() | {"model": model, "max_upload_bytes": guards.MAX_UPLOAD_BYTES})
+
+    def rescan(self, request: Request) -> Response:
+        self.library.rescan()
+        return self.status(request)
+
+    def photos(self, request: Request) -> Response:
+        offset = answers.whole_number(request.query_params, "offset", 0, sys.maxsize)
+        limit = answers.whole_number(request.query_params, "limit", 100, answers.MOST_RESULTS)
+        names = self.library.names(request.query_params.get("filter", ""))
+        return JSONResponse({"total": len(names), "photos": list(map(photo_record, names[offset : offset + limit]))})
+
+    async def thumbnail(self, request: Request) -> Response:
+        """Always drawn anew, never the file itself, which may hold a location or be no picture that browsers know."""
+
+        def draw() -> Response:
+            path, version = self.library.path(request.path_params["id"]), {}
+            with suppress(OSError):  # Reading it will name the cause.
+                status = path.stat()
+                version["etag"] = f'"{status.st_ino}-{status.st_ctime_ns}"'
+                if request.headers.get("if-none-match") == version["etag"]:
+                    return Response(None, HTTPStatus.NOT_MODIFIED, version)
+            jpeg = answers.encode(read_thumbnail(path, THUMBNAIL_SIDE), "JPEG")
+            return Response(jpeg, headers=version, media_type="image/jpeg")
+
+        return await asyncio.wrap_future(self.thumbnail_threads.submit(draw))
+
+    async def about_photo(self, answer: Answer, request: Request) -> Response:
+        """`answer` for the indexed photo that the request names, or else for its body."""
+        parameters, upload = request.query_params, await guards.read_upload(request)
+
+        def work() -> Response:
+            name: str | Path
+            if "photo" in parameters:
+                photo = load_photo(name := self.library.path(parameters["photo"]))
+            else:
+                photo = decode_photo(upload, name := parameters.get("name", "upload"))
+            with naming(name):
+                return JSONResponse(answer(photo, parameters))
+
+        return await asyncio.wrap_future(self.query_threads.submit(work))
+
+    async def ask_model(self, answer: Callable[[Model, Photo, QueryParams], Any], request: Request) -> Response:
+        if self.model is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND, "the server has no model; start it with --model")
+        return await self.about_photo(partial(answer, self.model), request)
+
+    async def explain(self, request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        if isinstance(error, ImageError):
+            status = HTTPStatus.UNPROCESSABLE_ENTITY
+        elif isinstance(error, OptionError | ClientDisconnect):
+            status = HTTPStatus.BAD_REQUEST
+        else:
+            status = HTTPStatus.INTERNAL_SERVER_ERROR
+        within_folder = printable(str(error)).removeprefix(f"{printable(self.library.folder)}{os.sep}")
+        return JSONResponse({"error": within_folder}, status)

@@ -1,0 +1,100 @@
+"""The folder that is served: its photos, and the indexing that goes on behind the page."""
+
+import logging
+import os
+import threading
+from concurrent.futures import CancelledError
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from starlette.exceptions import HTTPException
+
+from sidelight.errors import OptionError, SidelightError
+from sidelight.io.names import counted, fold, natural_order, printable
+from sidelight.retrieval.index import Index
+
+logger = logging.getLogger(__name__)
+
+
+def photo_record(name: str) -> dict[str, Any]:
+    """A photo as the API names it. The id holds the name's exact bytes, which the readable path may not."""
+    return {"id": os.fsencode(name).hex(), "path": printable(name)}
+
+
+class Library:
+    """A stored index that can be searched and listed while a thread brings it up to date."""
+
+    def __init__(self, index: Index) -> None:
+        if index.folder is None:
+            raise OptionError("only the index of a folder can be served; use Index.open")
+        self.index, self.folder = index, index.folder
+        self._progress: dict[str, int] | None = None
+        self._skipped = 0
+        self._error: str | None = None
+        self._names: list[str] = []
+        self._names_are_stale = True
+        self._starting = threading.Lock()
+        self._stopping = threading.Event()
+
+    def status(self) -> dict[str, Any]:
+        progress = self._progress  # Read first: once it says that indexing is over, the rest is final.
+        return {
+            "folder": printable(self.folder.resolve().name),
+            "method": self.index.method,
+            "photos": len(self.index),
+            "skipped": self._skipped,
+            "indexing": progress,
+            "error": self._error,
+        }
+
+    def names(self, containing: str = "") -> list[str]:
+        """In natural order. Sorting a large library for each page would be slow, so the list is kept."""
+        if self._names_are_stale or len(self._names) != len(self.index):
+            self._names_are_stale = False
+            self._names = sorted(self.index.names, key=natural_order)
+        wanted = fold(containing)
+        return [name for name in self._names if wanted in fold(printable(name))] if wanted else self._names
+
+    def path(self, photo_id: str) -> Path:
+        """The file of an indexed photo. No other file can be reached through the server."""
+        try:
+            name = os.fsdecode(bytes.fromhex(photo_id))
+        except ValueError:
+            name = ""
+        # An index may have come with a copied folder, so even its own names must stay inside.
+        if name not in self.index or not (self.folder / name).is_relative_to(self.folder) or ".." in Path(name).parts:
+            raise HTTPException(HTTPStatus.NOT_FOUND, "the index has no such photo")
+        return self.folder / name
+
+    def rescan(self) -> None:
+        """Start an update, unless one is running."""
+        with self._starting:
+            if self._progress is None:
+                self._progress, self._skipped, self._error = {"done": 0, "total": 0}, 0, None
+                threading.Thread(target=self._update, name="sidelight-indexing", daemon=True).start()
+
+    def stop(self) -> None:
+        """End any update at its next photo. The index keeps what is finished."""
+        self._stopping.set()
+
+    def _update(self) -> None:
+        try:
+            changes = self.index.update(progress=self._advance, on_skip=self._skip)
+            logger.info("The index holds %s", counted(changes.total, "photo"))
+        except CancelledError:
+            pass
+        except SidelightError as error:
+            self._error = str(error)
+            logger.warning("%s", error)
+        finally:
+            self._names_are_stale, self._progress = True, None
+
+    def _advance(self, done: int, total: int) -> None:
+        if self._stopping.is_set():
+            raise CancelledError
+        self._progress = {"done": done, "total": total}
+
+    def _skip(self, position: int, error: Exception) -> None:
+        self._skipped += 1
+        logger.warning("skipped %s", error)
