@@ -26,8 +26,8 @@ MAX_INFLATION_BYTES = 64 * MIB
 MAX_DIRECTORY_BYTES = MIB
 """Ample for the names of `MAX_ARRAYS` arrays. `zipfile` parses a directory of any size before it can be counted."""
 
-ZIP_END = struct.Struct("<4s8xI6x")
-"""A zip file's last record: its signature and the size of the directory."""
+ZIP_END = struct.Struct("<4s6xHI6x")
+"""A zip file's last record: its signature, the number of members and the size of their directory."""
 PLAIN_KINDS = "biufcSU"
 """Numbers and text. An array of objects would need pickle."""
 
@@ -70,10 +70,12 @@ def read_archive(path: PathLike, kind: str, newest_version: int) -> tuple[int, d
 def _read(file: BinaryIO, kind: str, newest_version: int) -> tuple[int, dict[str, Any], dict[str, NDArray[Any]]]:
     if file.read(2) != b"PK":
         raise _Refusal(f"not a sidelight {kind} file")
-    _check_directory(file)
+    count = _count_members(file)
     file_size = file.seek(0, os.SEEK_END)
     with zipfile.ZipFile(file) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        if len(members) != count:
+            raise ValueError("its list of arrays is incomplete")
         if HEADER not in members:
             raise _Refusal(f"not a sidelight {kind} file")
         sizes = {name: member.file_size for name, member in members.items()}
@@ -87,13 +89,14 @@ def _read(file: BinaryIO, kind: str, newest_version: int) -> tuple[int, dict[str
         return header["version"], header["meta"], {name: _read_array(archive, entry) for name, entry in members.items()}
 
 
-def _check_directory(file: BinaryIO) -> None:
+def _count_members(file: BinaryIO) -> int:
     file.seek(-ZIP_END.size, os.SEEK_END)
-    signature, size = ZIP_END.unpack(file.read())
+    signature, count, size = ZIP_END.unpack(file.read())
     if signature != b"PK\x05\x06":
         raise ValueError("its end is missing")
     if size > MAX_DIRECTORY_BYTES:
         raise _Refusal(f"it lists more than the limit of {MAX_ARRAYS} arrays")
+    return int(count)
 
 
 def _check_limits(sizes: Mapping[str, int]) -> None:

@@ -18,11 +18,14 @@ from PIL import Image
 from sidelight.arrays import Pixels
 from sidelight.errors import ImageError, MissingExtraError
 from sidelight.io.names import describe_error
-from sidelight.io.raster import ORIENTATION_TAG, Raster, check_size, stretch, upright
+from sidelight.io.raster import Raster, check_size, orientation_of, stretch, upright
+from sidelight.io.webp import decode_webp
 
 # These log remarks on files that they read well, which Python would print for want of a handler.
 for _library in ("imagecodecs", "tifffile"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
+
+PHOTOMETRIC_TAG, WHITE_IS_ZERO = 262, 0
 
 END_OF_JPEG = b"\xff\xd9"
 JPEG_FILL = 128
@@ -54,9 +57,11 @@ def from_pillow(image: Image.Image) -> Pixels:
     """The upright samples of a Pillow image's current frame, in the colours that a viewer shows."""
     check_size(*image.size)
     image.load()  # Pillow turns a TIFF upright as it loads, and then drops the tag.
-    orientation = _orientation(image)
+    orientation = orientation_of(image)
     if image.mode.startswith(("I", "F")):
         samples = np.asarray(image)
+        if samples.dtype.kind == "u" and getattr(image, "tag_v2", {}).get(PHOTOMETRIC_TAG) == WHITE_IS_ZERO:
+            samples = ~samples  # Pillow does this for 8 bits only.
         if samples.dtype.kind == "i":
             fits = samples.size and samples.min() >= 0 and samples.max() <= np.iinfo(np.uint16).max
             samples = samples.astype(np.uint16 if fits else np.float32)
@@ -65,14 +70,6 @@ def from_pillow(image: Image.Image) -> Pixels:
         mode += "A" if image.has_transparency_data else ""
         samples = np.asarray(image if image.mode == mode else image.convert(mode))
     return upright(samples, orientation)
-
-
-def _orientation(image: Image.Image) -> object:
-    try:
-        # The PNG class's own getexif decodes the whole image first.
-        return Image.Image.getexif(image).get(ORIENTATION_TAG)
-    except Exception:  # A viewer shows the picture as it is stored when its EXIF block is broken.
-        return None
 
 
 def _open(plugin: str, file: BinaryIO) -> Image.Image:
@@ -104,7 +101,7 @@ def _decode_jpeg(file: BinaryIO) -> Raster:
         longer = data[:end] + bytes(range(255)) + END_OF_JPEG
         if not np.array_equal(samples, imagecodecs.jpeg8_decode(longer)):
             raise EOFError("its last rows are missing")
-    return Raster(upright(samples, _orientation(image)))
+    return Raster(upright(samples, orientation_of(image)))
 
 
 def _draft_jpeg(file: BinaryIO, enough: int) -> Raster:
@@ -117,7 +114,7 @@ def _decode_png(file: BinaryIO) -> Raster:
     image = _open("Png", file)
     file.seek(0)
     samples = imagecodecs.png_decode(file.read())
-    return Raster(upright(samples, _orientation(image)), getattr(image, "is_animated", False))
+    return Raster(upright(samples, orientation_of(image)), getattr(image, "is_animated", False))
 
 
 def _decode_pnm(file: BinaryIO) -> Raster:
@@ -160,7 +157,7 @@ FORMATS: list[tuple[bytes, str, Callable[[BinaryIO], Raster]]] = [
     (rb"BM", "BMP", partial(_decode_with_pillow, "Bmp")),
     (rb"P[56]\s", "PGM or PPM", _decode_pnm),
     (rb"P[1-4]\s", "PGM or PPM", partial(_decode_with_pillow, "Ppm")),
-    (rb"RIFF....WEBP", "WebP", partial(_decode_with_pillow, "WebP")),
+    (rb"RIFF....WEBP", "WebP", decode_webp),
     (rb"GIF8", "GIF", partial(_decode_with_pillow, "Gif")),
     (rb"....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)", "HEIC", _decode_heic),
 ]

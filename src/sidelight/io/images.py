@@ -72,12 +72,13 @@ def to_display(photo: Photo, longest: int | None = None) -> Image.Image:
     return picture.convert("RGB")
 
 
-def read_thumbnail(path: PathLike, longest: int) -> Image.Image:
-    """As `to_display` of a file, but a large JPEG is decoded at a fraction of its size."""
-    with naming(path):
-        with _reading(), open_regular(path) as file:
-            samples = decode(file, enough=longest).samples
-        return to_display(_select(_checked(samples, DECODED_CHANNELS), None), longest)
+def read_thumbnail(image: ImageLike, longest: int) -> Image.Image:
+    """As `to_display` of any image argument, but a large JPEG file is decoded at a fraction of its size."""
+    if not isinstance(image, str | os.PathLike):
+        return to_display(load_photo(image), longest)
+    with naming(image), _reading(), open_regular(image) as file:
+        samples = _checked(decode(file, enough=longest).samples, DECODED_CHANNELS)
+        return to_display(_select(samples, None), longest)
 
 
 @contextmanager
@@ -105,6 +106,8 @@ def _samples(image: ImageLike) -> Pixels:
     if isinstance(image, Photo):
         return image.pixels
     if isinstance(image, np.ndarray):
+        if hasattr(image, "mask"):
+            raise ImageError("a masked array's mask would be lost; pass its data, and mask= true on the surface")
         return _checked(np.asarray(image))
     if isinstance(image, Image.Image):
         with _reading():

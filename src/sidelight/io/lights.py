@@ -22,7 +22,9 @@ MAX_LIGHT_FILE_BYTES = 16 * 2**20
 """Room for some 200,000 photos in one table."""
 
 COUNT_LINE = re.compile(r"([0-9]{1,9})[\s;,]*")
-STRAY_NUMBER = re.compile(r"(?:\.[a-z]{3,4}[\s;,]+[-+0-9.,e]{1,30}|[\s;,][-+]?[0-9]?[.,][0-9]{1,30})$", re.IGNORECASE)
+STRAY_NUMBER = re.compile(
+    r"(?:\.[a-z]{3,4}[\s;,]+[-+0-9.,e]{1,30}|(?:^|[\s;,])[-+]?[0-9]?[.,][0-9]{1,30})$", re.IGNORECASE
+)
 """How a name ends when its line has four numbers."""
 
 

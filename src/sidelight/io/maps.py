@@ -15,6 +15,7 @@ TECHNICAL = (
 )
 EVERYDAY = r"rough|gloss|metal(?:lic)?|spec|refl|bump(?:16)?|arm|mask|alpha|cavity|preview"
 """Also words for finishes: `paper_colour` and `paper_gloss` may be two photos, unless a technical map is with them."""
+EVERYDAY_COLOUR = ("color", "colour", "diffuse")
 
 MAP_NAME = re.compile(
     rf"(.*[-_. ]|)(?:({COLOUR})|({TECHNICAL})|{EVERYDAY})(?:[-_ ]?map)?(?:[-_. ]\d\d?k)?\.[a-z]+", re.DOTALL
@@ -30,17 +31,20 @@ def find_maps(names: Sequence[str]) -> set[str]:
         return set()
     lower_names = lowered.split("/")
     colours: dict[str, str] = {}
-    proven: set[str] = set()
     members: list[tuple[str, str]] = []
+    has_other_maps: set[str] = set()
+    has_jargon: set[str] = set()
     for name, match in zip(names, map(MAP_NAME.fullmatch, lower_names), strict=True):
         if match:
             material, colour, technical = match.groups()
             members.append((material, name))
             if colour:
                 colours[material] = min(name, colours.get(material, name))
-            if technical or (colour and not colour.startswith(("colo", "diffu"))):
-                proven.add(material)
-    proven.intersection_update(colours)
+            else:
+                has_other_maps.add(material)
+            if technical or (colour and colour not in EVERYDAY_COLOUR):
+                has_jargon.add(material)
+    proven = has_jargon.intersection(has_other_maps, colours)
     maps = {name for material, name in members if material in proven and name != colours[material]}
     stems = [material[: size.start()] for material in proven if (size := AMBIENTCG_SIZE.search(material))]
     previews = {stem + ending for stem in stems for ending in (".png", "_preview.jpg", "_preview.png")}

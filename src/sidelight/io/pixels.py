@@ -9,6 +9,7 @@ SAFE_PEAKS = (2.0**-16, 2.0**20)
 """Fourth powers of floats in this range, summed over an image, neither overflow nor vanish in float32."""
 PIXELS_PER_STRIP = 2**18
 """Small enough that temporary arrays stay in the cache, whatever the size of the photo."""
+NOT_FINITE = "some pixels are NaN or infinite"
 
 
 def split_alpha(samples: Pixels) -> tuple[Pixels, Pixels | None]:
@@ -23,6 +24,8 @@ def split_alpha(samples: Pixels) -> tuple[Pixels, Pixels | None]:
 def bright_half(levels: Pixels) -> Bools:
     """Where an alpha channel or a mask is on, whether its white is 1, 255 or 65535, and despite JPEG noise."""
     peak = levels.max()
+    if not np.isfinite(peak):
+        raise ImageError(NOT_FINITE)
     return np.ascontiguousarray(levels > (peak / 2 if levels.dtype.kind == "f" else peak // 2))
 
 
@@ -48,7 +51,7 @@ def _in_safe_range(colour: Pixels) -> Pixels:
     """Floats as they are, unless they must be raised to zero or scaled to fit float32."""
     low, high = float(colour.min()), float(colour.max())
     if not np.isfinite([low, high]).all():
-        raise ImageError("some pixels are NaN or infinite")
+        raise ImageError(NOT_FINITE)
     peak = max(high, -low)
     if peak and not SAFE_PEAKS[0] <= peak <= SAFE_PEAKS[1]:
         colour = colour / np.float64(peak)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from sidelight.arrays import Pixels
 from sidelight.errors import ImageError
@@ -36,6 +37,14 @@ def check_size(width: int, height: int) -> None:
     """Refuse an image by its header, before any memory is taken for it."""
     if width * height > MAX_PIXELS:
         raise ImageError(f"{width} × {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def orientation_of(image: Image.Image) -> object:
+    try:
+        # The PNG class's own getexif decodes the whole image first.
+        return Image.Image.getexif(image).get(ORIENTATION_TAG)
+    except Exception:  # A viewer shows the picture as it is stored when its EXIF block is broken.
+        return None
 
 
 def upright(samples: Pixels, orientation: object) -> Pixels:

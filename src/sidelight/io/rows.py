@@ -16,7 +16,7 @@ NUMBER = re.compile(r"[-+−]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0
 DEGREES = re.compile(r"(?:[°º˚\udcb0]|deg(?:rees?)?)$", re.IGNORECASE)
 QUOTED_LENGTH = 40
 
-GRAZING_ERROR = 0.5
+HORIZON_TOLERANCE = 0.5
 """Vectors measured from a mirror ball can put a grazing lamp this many degrees under the horizon, as RealRTI's do."""
 
 
@@ -62,7 +62,7 @@ def from_vector(x: float, y: float, z: float) -> Light:
         raise ValueError("the vector 0, 0, 0 has no direction")
     # Adding zero turns −0 into 0, which would otherwise give an overhead light a tilt of 180°.
     tilt, slant = to_angles([x / longest + 0.0, y / longest + 0.0, z / longest])
-    if slant > 90 + GRAZING_ERROR:
+    if slant > 90 + HORIZON_TOLERANCE:
         raise ValueError(f"z = {z:g} puts the light below the surface")
     return float(tilt), min(float(slant), 90.0)
 

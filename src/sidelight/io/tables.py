@@ -104,7 +104,7 @@ def _check_header(header: Header) -> None:
 
 
 def _records(lines: Sequence[str], header: Header) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
+    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True, strict=True)
     last_line = header.line
     try:
         for record in reader:
