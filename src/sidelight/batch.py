@@ -4,21 +4,21 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sidelight.arrays import Pixels
 from sidelight.cluster import Crew, dask_crew
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.sample import isolate
-from sidelight.io.images import ImageLike, load_photo
-from sidelight.io.names import printable
+from sidelight.io.images import ImageLike, load_photo, naming
 from sidelight.photo import Photo, Region
 
 Item = TypeVar("Item")
@@ -70,24 +70,22 @@ def measure(
     An image that cannot be used goes to `on_skip`; without one, its error is raised. With `scheduler`, the address of
     a Dask scheduler, the cluster's workers read the files.
     """
-    if isinstance(images, str | os.PathLike):
-        raise OptionError(f"{printable(images)}: expected a sequence of images; put a single one in a list")
-    items = list(images)
+    items = image_list(images)
     if scheduler is not None:  # Workers have their own working folders.
         items = [Path(image).absolute() if isinstance(image, str | os.PathLike) else image for image in items]
     work = partial(apply, function, region=region, mask=mask)
     return run(work, items, progress=progress, on_skip=on_skip, scheduler=scheduler)
 
 
-@contextmanager
-def naming(image: object) -> Iterator[None]:
-    """Put the file's name, if `image` is a file, in front of any ImageError."""
-    try:
-        yield
-    except ImageError as error:
-        if isinstance(image, str | os.PathLike):
-            raise type(error)(f"{printable(image)}: {error}") from None
-        raise
+def image_list(images: Images) -> list[ImageLike]:
+    """`images` as a list. One image in their place is an error, though an array of rows could pass for several."""
+    if isinstance(images, np.ndarray) and images.dtype.kind not in "OU":
+        is_single = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4))
+    else:
+        is_single = isinstance(images, str) or not isinstance(images, Iterable)
+    if is_single:
+        raise OptionError("expected a sequence of images; put a single one in a list")
+    return list(images)
 
 
 def run(
@@ -115,6 +113,11 @@ def run(
                 on_skip(position, outcome)
             if progress is not None:
                 progress(position + 1, len(items))
+
+
+def count_cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _attempt(work: Callable[[Item], Result], item: Item) -> Result | ImageError:
@@ -151,7 +154,7 @@ def _share_out(items: Sequence[Any], crew: Crew) -> Iterator[Any]:
 
 @contextmanager
 def _thread_crew(work: Callable[[Any], Any]) -> Iterator[Crew]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = count_cores()
     pool, cancelled = ThreadPoolExecutor(cores, "sidelight"), threading.Event()
     with _serial_blas:
         try:

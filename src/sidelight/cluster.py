@@ -49,6 +49,8 @@ def dask_crew(address: str, run_batch: Callable[[Sequence[Any]], Any]) -> Iterat
             yield
         except distributed.KilledWorker:
             raise ClusterError(f"{address}: workers keep dying on the same photos; they may lack memory") from None
+        except ImportError as error:
+            raise ClusterError(f"{address}: the workers need sidelight as it is installed here ({error})") from None
         except (OSError, CancelledError, distributed.client.ClosedClientError):
             raise ClusterError(f"{address}: the connection to the scheduler was lost") from None
 

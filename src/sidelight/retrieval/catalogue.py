@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,21 +52,20 @@ class Catalogue:
         self._execute = connection.execute
 
     def state(self) -> State:
-        if (row := self._execute("SELECT * FROM state").fetchone()) is None:
-            raise DamageError("its state is missing")
-        return State(*row)
+        match self._execute("SELECT revision, listing, packed_through, packed_files, packing FROM state").fetchall():
+            case [(int(), bytes() | None, int(), int(), int()) as row]:
+                return State(*row)
+        raise DamageError("its state is unreadable")
 
-    def parameters(self) -> Parameters:
-        try:
-            rows = self._execute("SELECT name, array FROM parameters")
-            return {name: np.lib.format.read_array(io.BytesIO(unseal(array))) for name, array in rows}
-        except (ValueError, MemoryError) as error:
-            raise DamageError("the method's parameters are unreadable") from error
+    def parameters(self) -> bytes | None:
+        """The method's parameters, as from `encode_parameters`. None for an index that is yet to be written."""
+        row = self._execute("SELECT arrays FROM parameters").fetchone()
+        if row is None and len(self):
+            raise DamageError("the method's parameters are missing")
+        return None if row is None else bytes(unseal(row[0]))
 
-    def set_parameters(self, parameters: Parameters) -> None:
-        for name, array in parameters.items():
-            np.lib.format.write_array(buffer := io.BytesIO(), np.asarray(array), allow_pickle=False)
-            self._execute("INSERT INTO parameters VALUES (?, ?)", (name, seal(buffer.getvalue())))
+    def set_parameters(self, encoded: bytes) -> None:
+        self._execute("INSERT INTO parameters VALUES (?)", (seal(encoded),))
 
     def __len__(self) -> int:
         return int(self._execute("SELECT count(*) FROM files").fetchone()[0])
@@ -173,6 +173,22 @@ def reading(file: Path) -> Iterator[Catalogue]:
 def writing(file: Path) -> Iterator[Catalogue]:
     with database.writing(file) as connection:
         yield Catalogue(connection)
+
+
+def encode_parameters(parameters: Parameters) -> bytes:
+    """An array of the names, then the array of each name, one after another in NumPy's format."""
+    stream = io.BytesIO()
+    for array in (list(parameters), *parameters.values()):
+        np.lib.format.write_array(stream, np.asarray(array), allow_pickle=False)
+    return stream.getvalue()
+
+
+def decode_parameters(encoded: bytes) -> Parameters:
+    read = partial(np.lib.format.read_array, io.BytesIO(encoded), allow_pickle=False)
+    try:
+        return {str(name): read() for name in read()}
+    except (TypeError, ValueError, MemoryError) as error:
+        raise DamageError("the method's parameters are unreadable") from error
 
 
 def _name(stored: object) -> str:

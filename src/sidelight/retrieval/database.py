@@ -20,7 +20,7 @@ SCHEMA = (
     """CREATE TABLE state (
         revision INTEGER NOT NULL, listing BLOB,
         packed_through INTEGER NOT NULL, packed_files INTEGER NOT NULL, packing INTEGER NOT NULL)""",
-    "CREATE TABLE parameters (name TEXT PRIMARY KEY, array BLOB NOT NULL)",
+    "CREATE TABLE parameters (arrays BLOB NOT NULL)",
     """CREATE TABLE views (
         id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE,
         count INTEGER NOT NULL, grey BLOB NOT NULL, colour BLOB)""",
@@ -40,7 +40,7 @@ BUSY_SECONDS = 120
 TURN_SECONDS = 0.2
 """Ctrl-C is not noticed inside SQLite, so an update waits for its turn in steps this short."""
 CHECKSUM_BYTES = 8
-DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH)
 """The queries are fixed, so even a plain SQL error means that the tables are not as they were written."""
 
 
@@ -120,7 +120,7 @@ def reporting(file: Path, action: str) -> Iterator[None]:
     """Turn whatever goes wrong with `file` into one line that says what to do."""
     try:
         yield
-    except (sqlite3.Error, OSError, DamageError) as error:
+    except (sqlite3.Error, OSError, DamageError, UnicodeDecodeError) as error:  # SQLite may quote garbage.
         cause, code = describe_error(error), getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             raise _foreign(file) from error

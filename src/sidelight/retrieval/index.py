@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from sidelight.batch import Images, OnSkip, Progress, apply, measure
+from sidelight.batch import Images, OnSkip, Progress, apply, image_list, measure
 from sidelight.errors import OptionError
 from sidelight.features.views import Views
 from sidelight.io.files import PathLike
@@ -98,12 +98,13 @@ class Index:
         """
         if isinstance(self._store, FolderStore):
             raise OptionError("a stored index follows its folder: put the photos there and call update()")
-        described = measure(self._method.entry_views, images, progress=progress, on_skip=on_skip)
+        images = image_list(images)
         if isinstance(names, str):
             raise OptionError(f"expected a name for each image, not the one string {names!r}")
         if len(images) != len(names):
             raise OptionError(f"there are {len(images)} images but {len(names)} names")
-        names, views = names.tolist() if isinstance(names, np.ndarray) else list(names), dict(described)
+        names = names.tolist() if isinstance(names, np.ndarray) else list(names)
+        views = dict(measure(self._method.entry_views, images, progress=progress, on_skip=on_skip))
         self._store.add([names[position] for position in views], list(views.values()))
 
     def update(

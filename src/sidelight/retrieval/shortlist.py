@@ -43,7 +43,7 @@ class Shortlist:
         lists = min(lists, len(sample))
         means = faiss.Kmeans(sample.shape[1], lists, niter=TRAINING_ROUNDS, spherical=True, min_points_per_centroid=1)
         means.train(sample)
-        return cls._around(means.centroids)
+        return cls._around(np.asarray(means.centroids))
 
     @classmethod
     def _around(cls, centres: Floats) -> "Shortlist":
@@ -56,7 +56,7 @@ class Shortlist:
             quantiser, width, lists, faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT, False
         )
         # No view is longer than 1, so this range fits photos that are added later, too.
-        index.train(np.repeat(np.float32([[-1], [1]]), width, axis=1))
+        index.train(np.repeat(np.array([[-1], [1]], np.float32), width, axis=1))
         return cls(centres, index)
 
     @classmethod
@@ -126,7 +126,8 @@ class Shortlist:
         scores, ids = np.empty((len(query), count), np.float32), np.empty((len(query), count), np.int64)
         unused = np.zeros(lists.shape, np.float32)
         pointers = map(faiss.swig_ptr, (lists, unused, scores, ids))
-        settings = faiss.SearchParametersIVF(nprobe=lists.shape[1])
+        settings = faiss.SearchParametersIVF()
+        settings.nprobe = lists.shape[1]
         self.index.search_preassigned_c(len(query), faiss.swig_ptr(query), count, *pointers, False, settings)
         ranked = ids.ravel()[np.argsort(-scores, axis=None)]
         return list(dict.fromkeys(ranked[ranked >= 0].tolist()))[:count]

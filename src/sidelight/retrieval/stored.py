@@ -5,16 +5,15 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import xxhash
 
 from sidelight.arrays import Floats
 from sidelight.errors import CollectionError, StorageError
-from sidelight.features.views import Method, Views
+from sidelight.features.views import Views
 from sidelight.io.files import PathLike
 from sidelight.io.names import printable
 from sidelight.retrieval import database
-from sidelight.retrieval.catalogue import Catalogue, Entry, State, reading
+from sidelight.retrieval.catalogue import Catalogue, Entry, State, decode_parameters, encode_parameters, reading
 from sidelight.retrieval.distances import Candidates, Gallery
 from sidelight.retrieval.methods import check_method, get_method
 from sidelight.retrieval.packing import KINDS
@@ -42,12 +41,13 @@ class FolderStore:
         self.folder = Path(folder).absolute()
         self.file = _locate(self.folder, f"{method}.sqlite", path)
         with reading(self.file) as catalogue:
-            parameters = catalogue.parameters()
+            encoded = catalogue.parameters()
+            parameters = None if encoded is None else decode_parameters(encoded)
         try:
-            self.method: Method = get_method(method, parameters or None)
+            self.method = get_method(method, parameters)
         except (StorageError, KeyError) as error:
             raise StorageError(f"{printable(self.file)}: its method cannot be rebuilt: {error}") from error
-        self._parameters = parameters or self.method.parameters
+        self.parameters = encoded or encode_parameters(self.method.parameters)
         self._lock = threading.Lock()
         self._snapshot: _Snapshot | None = None
 
@@ -73,8 +73,7 @@ class FolderStore:
 
     def check_parameters(self, catalogue: Catalogue) -> None:
         """Views from other parameters cannot be compared with ours."""
-        stored, ours = catalogue.parameters(), self._parameters
-        if stored and not (stored.keys() == ours.keys() and all(np.array_equal(stored[k], ours[k]) for k in ours)):
+        if catalogue.parameters() not in (None, self.parameters):
             raise StorageError(f"{printable(self.file)}: was rebuilt with other parameters; open it again")
 
     def close(self) -> None:
@@ -91,6 +90,8 @@ class FolderStore:
             else:
                 last = self._snapshot = None  # The old shortlists go before the new ones come.
                 shortlists = {kind: found for kind in KINDS if (found := Shortlist.read(catalogue.shortlist(kind)))}
+            if bool(state.packed_files) != ("grey" in shortlists):
+                raise database.DamageError("a shortlist is missing")
             self._snapshot = snapshot = _Snapshot(state, _lay_out(catalogue.loose_entries()), shortlists)
             return snapshot
 

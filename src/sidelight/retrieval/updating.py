@@ -13,13 +13,13 @@ from typing import BinaryIO
 
 import xxhash
 
-from sidelight.batch import OnSkip, Progress, naming, run
+from sidelight.batch import OnSkip, Progress, run
 from sidelight.errors import ImageError
 from sidelight.features.sample import isolate
 from sidelight.features.views import Views
 from sidelight.io.files import open_regular
 from sidelight.io.folders import Listing, Stamp, require_photos
-from sidelight.io.images import decode_photo, load_photo
+from sidelight.io.images import decode_photo, load_photo, naming
 from sidelight.io.names import describe_error
 from sidelight.photo import Photo
 from sidelight.retrieval import packing
@@ -96,8 +96,8 @@ class _Update:
 
     def _begin(self, gone: list[str]) -> None:
         with writing(self.store.file) as catalogue:
-            if not catalogue.parameters():
-                catalogue.set_parameters(self.store.method.parameters)
+            if catalogue.parameters() is None:
+                catalogue.set_parameters(self.store.parameters)
             catalogue.set_listing(None)
             for name in gone:
                 catalogue.remove(name)

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sidelight.features.views import Views
+from sidelight.retrieval.distances import distance_matrix, similarity
+from tests.retrieval import toy
+
+DOT = toy.method()
+L1 = replace(DOT, metric="l1", close_grey=5.0, close_colour=5.0)
+
+
+def unit(vectors):
+    return (vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)).astype(np.float32)
+
+
+def random_photos(count, seed, grey_width=16, colour_width=24):
+    random = np.random.default_rng(seed)
+    return [
+        Views(*(unit(random.standard_normal((views, width))) for width in (grey_width, colour_width)))
+        for views in random.integers(1, 4, count)
+    ]
+
+
+def nearest_pair(metric, first, second):
+    return min(np.abs(a - b).sum() if metric == "l1" else 1 - a @ b for a in first for b in second)
+
+
+@pytest.mark.parametrize("method", [DOT, L1], ids=["dot", "l1"])
+@given(seed=st.integers(0, 1000))
+def test_a_distance_is_that_of_the_nearest_pair_of_views(method, seed):
+    query, *entries = random_photos(6, seed)
+    expected = [
+        [nearest_pair(method.metric, getattr(query, kind), getattr(e, kind)) for e in entries]
+        for kind in ("colour", "grey")
+    ]
+    assert distance_matrix(method, [query, Views(query.grey)], entries) == pytest.approx(np.array(expected), abs=1e-5)
+
+
+@given(seed=st.integers(0, 1000))
+def test_a_grey_photo_moves_no_colour_photo_and_never_beats_its_own_original(seed):
+    query, *entries = random_photos(8, seed)
+    (alone,) = distance_matrix(DOT, [query], entries)
+    nearest_by_structure = distance_matrix(DOT, [Views(query.grey)], entries).argmin()
+    (mixed,) = distance_matrix(DOT, [query], [*entries, Views(entries[nearest_by_structure].grey)])
+    assert np.array_equal(mixed[:-1], alone)
+    assert mixed[-1] > alone.min()
+
+
+def test_unrelated_grey_photos_come_first_no_more_often_than_their_share():
+    # In fewer dimensions, chance resemblance is far greater: raw grey distances would nearly always win.
+    entries = random_photos(60, 0, grey_width=4, colour_width=64)
+    entries[30:] = [Views(entry.grey) for entry in entries[30:]]
+    distances = distance_matrix(DOT, random_photos(400, 1, grey_width=4, colour_width=64), entries)
+    assert 0.3 < np.mean(distances.argmin(axis=1) >= 30) < 0.58
+
+
+def test_a_grey_photo_of_the_query_s_surface_comes_first_and_is_close():
+    query, *entries = random_photos(30, 0, grey_width=64)
+    relit = Views(unit(query.grey + np.random.default_rng(1).normal(0, 0.03, query.grey.shape)))
+    (distances,) = distance_matrix(DOT, [query], [*entries, relit])
+    assert distances[-1] == distances.min() < DOT.close_colour
+
+
+def test_similarity_is_one_at_no_distance_and_a_half_at_the_limit_of_close():
+    assert [similarity(distance, close=0.4) for distance in (0, 0.4, 0.8, 1e6)] == [1, 0.5, 0.0625, 0]
