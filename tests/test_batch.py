@@ -50,7 +50,7 @@ def test_each_bad_file_is_named_once_and_the_rest_finishes(tmp_path):
         Image.fromarray(pixels).save(tmp_path / name)
     paths, errors = [tmp_path / f"{name}.png" for name in ("missing", "plain", "good", "small")], {}
     assert list(measure(refuse_small, paths, on_skip=errors.__setitem__)) == [(2, IMAGES[0].sum())]
-    assert [type(error) for error in errors.values()] == [ImageError, NoTextureError, OptionError, TooSmallError]
+    assert [type(error) for error in errors.values()] == [ImageError, NoTextureError, TooSmallError]
     assert all(str(error).count(str(paths[position])) == 1 for position, error in errors.items())
     with pytest.raises(NoTextureError, match=r"plain\.png: no texture"):
         prepare(paths[1])
