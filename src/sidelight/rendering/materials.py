@@ -25,8 +25,8 @@ TYPICAL_SLOPE = 0.35
 
 # Normals nearer the horizon than this would give slopes that swamp all the others.
 _LEAST_Z = 0.2
-# A surface's slopes have no curl. Read with green the wrong way up they have several times what noise leaves.
-_CURL_RATIO = 1.5
+# A surface's slopes have no curl. Read with green the wrong way up, scanned maps have 1.4 to 17 times as much.
+_CURL_RATIO = 1.25
 
 
 def read_material(folder: PathLike) -> Surface:

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from sidelight.errors import CollectionError, ImageError
+from sidelight.rendering.materials import TYPICAL_SLOPE, read_material
+from sidelight.rendering.surfaces import procedural_surface, slopes
+
+SURFACE = procedural_surface("plaster", size=96, seed=6)
+COLOUR = np.rint(255 * SURFACE.albedo ** (1 / 2.2)).astype(np.uint8)
+GREEN_UP = np.rint(127.5 * (SURFACE.normals + 1)).astype(np.uint8)
+GREEN_DOWN = np.rint(127.5 * (SURFACE.normals * (1, -1, 1) + 1)).astype(np.uint8)
+HEIGHT = np.rint(65535 * (SURFACE.height - SURFACE.height.min()) / np.ptp(SURFACE.height)).astype(np.uint16)
+
+
+def material(folder, **maps):
+    for name, pixels in maps.items():
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+    return read_material(folder)
+
+
+def relief_error(surface):
+    return np.std(surface.height - SURFACE.height) / np.std(SURFACE.height)
+
+
+@pytest.mark.parametrize(
+    "maps",
+    [
+        {"albedo": COLOUR, "normal": GREEN_UP},
+        {"albedo": COLOUR, "normal": GREEN_DOWN},
+        {"wall_diff_1k": COLOUR, "wall_nor_gl_1k": GREEN_UP, "wall_rough_1k": HEIGHT},
+        {"Wall_1K_Color": COLOUR, "Wall_1K_NormalDX": GREEN_DOWN, "Wall_1K_NormalGL": GREEN_UP},
+    ],
+)
+def test_maps_under_the_usual_names_give_back_the_surface_whichever_way_green_points(tmp_path, maps):
+    surface = material(tmp_path, **maps)
+    assert np.allclose(surface.albedo, SURFACE.albedo, atol=0.01)
+    assert np.allclose(surface.normals, SURFACE.normals, atol=0.01)
+    assert relief_error(surface) < 0.25
+
+
+def test_a_smaller_height_map_is_scaled_to_agree_with_the_normals(tmp_path):
+    smaller = np.asarray(Image.fromarray(HEIGHT).resize((64, 64)))
+    assert relief_error(material(tmp_path, albedo=COLOUR, normal=GREEN_UP, height=smaller)) < 0.1
+
+
+def test_a_height_map_alone_gets_a_typical_slope(tmp_path):
+    surface = material(tmp_path, albedo=COLOUR, displacement=HEIGHT)
+    assert np.sqrt(np.mean(np.hypot(*slopes(surface.height)) ** 2)) == pytest.approx(TYPICAL_SLOPE)
+    assert np.corrcoef(surface.normals[..., 1].ravel(), SURFACE.normals[..., 1].ravel())[0, 1] > 0.99
+
+
+def test_a_flat_height_map_is_a_flat_surface(tmp_path):
+    assert (material(tmp_path, albedo=COLOUR, height=0 * HEIGHT).normals[..., 2] == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("maps", "error", "message"),
+    [
+        ({"normal": GREEN_UP}, CollectionError, "no colour map"),
+        ({"albedo": COLOUR}, CollectionError, "no normal or height map"),
+        ({"a_albedo": COLOUR, "b_albedo": COLOUR, "b_normal": GREEN_UP}, CollectionError, "2 materials"),
+        ({"albedo": COLOUR, "normal": HEIGHT}, ImageError, "normal.png: a normal map has colour"),
+        ({"albedo": COLOUR[:1], "normal": GREEN_UP}, ImageError, "albedo.png: a map needs at least 32"),
+    ],
+)
+def test_an_unusable_folder_says_what_is_missing(tmp_path, maps, error, message):
+    with pytest.raises(error, match=message):
+        material(tmp_path, **maps)
+
+
+@pytest.mark.parametrize("name", ["WoodSiding008", "clay_roof_tiles"])
+def test_a_scanned_normal_map_with_green_up_is_left_so(data, name):
+    green = np.asarray(Image.open(data / "materials" / name / "normal.jpg"))[..., 1]
+    assert np.corrcoef(read_material(data / "materials" / name).normals[..., 1].ravel(), green.ravel())[0, 1] > 0.95
