@@ -46,6 +46,12 @@ def test_a_flat_folder_takes_labels_and_lights_from_a_table(tmp_path):
     assert read(tmp_path, expected, {"any name.CSV": table}) == expected
 
 
+def test_a_label_is_one_class_in_both_unicode_forms_and_two_in_two_cases(tmp_path, caplog):
+    found = read(tmp_path, ["1.png", "2.png", "3.png"], {"t.csv": "file,label\n1,grès\n2,gre\u0300s\n3,Grès"})
+    assert [label for label, _ in found.values()] == ["grès", "grès", "Grès"]
+    assert "count as two classes" in caplog.text
+
+
 def test_labels_and_lights_may_come_from_different_files(tmp_path, caplog):
     texts = {"meta/labels.tsv": "File\tClass\na\trock\nb\twood", "images/dome.lp": lp("a.png", "b.png", "c.png")}
     found = read(tmp_path, ["images/a.png", "images/b.png", "images/c.png"], texts)

@@ -55,14 +55,14 @@ def test_links_to_a_missing_drive_are_reported(tmp_path):
 
 def test_a_subfolder_that_cannot_be_listed_is_named_and_the_rest_found(tmp_path, monkeypatch, caplog):
     touch(tmp_path, "open/a.png", "locked/b.png")
-    scandir = os.scandir
+    open_descriptor = os.open
 
-    def guarded(path):
+    def guarded(path, flags):
         if path.endswith("locked"):
             raise PermissionError(13, "Permission denied")
-        return scandir(path)
+        return open_descriptor(path, flags)
 
-    monkeypatch.setattr(os, "scandir", guarded)
+    monkeypatch.setattr(os, "open", guarded)
     listing = find_photos(tmp_path)
     assert (listing.names, listing.unreadable) == (["open/a.png"], ["locked"])
     assert "locked: left out: Permission denied" in caplog.text

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from sidelight.errors import ImageError
 from sidelight.io.images import decode_photo, load_photo, read_image, read_thumbnail
@@ -262,6 +262,19 @@ def test_half_a_jpeg_is_refused_whatever_follows_and_despite_its_thumbnail(endin
         pixels_of(data[: len(data) // 2] + ending)
 
 
+def test_bulky_metadata_does_not_hide_the_picture():
+    pixels = smooth_texture()
+    assert mean_error(pixels_of(encoded(pixels, "JPEG", icc_profile=texture((700, 700)).tobytes())), pixels) < 6
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("history", "x" * 2**21, zip=True)
+    assert_array_equal(pixels_of(encoded(pixels, "PNG", pnginfo=notes)), pixels)
+
+
+def test_a_12_bit_jpeg_keeps_its_depth():
+    pixels = smooth_texture(1).astype(np.uint16) * 16
+    assert mean_error(pixels_of(imagecodecs.jpeg8_encode(pixels, level=95, bitspersample=12)), pixels) < 4
+
+
 def test_a_jpeg_whose_lower_half_really_is_grey_is_read():
     pixels = smooth_texture(1).copy()
     pixels[32:] = 128
@@ -318,6 +331,8 @@ def claiming(side):
 def test_over_250_megapixels_is_refused_before_any_memory_is_taken(tmp_path):
     for suffix, data in claiming(16000).items():
         (tmp_path / f"huge.{suffix}").write_bytes(data)
+        if "webp" not in suffix:  # The format cannot go far enough over the limit for the file to be huge.
+            os.truncate(tmp_path / f"huge.{suffix}", 2**30)
     paths = sorted(tmp_path.iterdir())
     cause = "16000 × 16000 pixels is over the limit of 250 megapixels"
     assert under_memory_cap("load_photo(path)", paths) == [f"{path}: {cause}" for path in paths]

@@ -59,6 +59,7 @@ FORMS = {
     "table with its header twice": TABLE.replace("b.jpg", "file,tilt,slant\nb.jpg"),
     "table with degree signs": "tilt;slant\n45°;45 °\n270 deg;30º",
     "table with degree signs from Excel": "tilt (°);slant (°)\n45°;45°\n270°;30°".encode("cp1252"),
+    "table with a row of units": TABLE.replace("slant\n", "slant\n-,[deg],[deg]\n"),
     "table of elevations": "file,azimuth,elevation\na.jpg,45,45\nb.jpg,270,60",
     "table of vectors": "file,x,y,z\na.jpg,1,1,1.41421356\nb.jpg,0,-1,1.7320508",
     "table in radians": "tilt_rad,slant (rad)\n0.785398,0.785398\n4.712389,0.523599",

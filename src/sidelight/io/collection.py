@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from sidelight.io.files import PathLike
 from sidelight.io.folders import DILIGENT_LIGHTS, require_photos
 from sidelight.io.lights import is_table, read_lines, read_rows
 from sidelight.io.matching import match_rows
-from sidelight.io.names import counted, printable
+from sidelight.io.names import counted, fold, printable
 from sidelight.io.rows import Light, Row, from_angles
 from sidelight.light import to_vectors
 
@@ -142,7 +143,17 @@ def _labels(root: Path, photos: Sequence[str], listed: dict[str, str]) -> dict[s
         implied = None if photo.partition("/")[0] in not_classes else _label_in_path(photo, own_name)
         if label := listed.get(photo, implied):
             labels[photo] = label
-    return {photo: printable(label) for photo, label in (labels or dict.fromkeys(photos, own_name)).items()}
+    return _tidy(labels or dict.fromkeys(photos, own_name), root)
+
+
+def _tidy(labels: dict[str, str], root: Path) -> dict[str, str]:
+    """Both Unicode forms of a name are one class. Two letter cases are two, but probably not on purpose."""
+    tidied = {label: printable(unicodedata.normalize("NFC", label)) for label in set(labels.values())}
+    spellings: dict[str, str] = {}
+    for label in sorted(set(tidied.values())):
+        if (other := spellings.setdefault(fold(label), label)) != label:
+            logger.warning('%s: "%s" and "%s" count as two classes', printable(root), other, label)
+    return {photo: tidied[label] for photo, label in labels.items()}
 
 
 def _label_in_path(photo: str, own_name: str) -> str | None:

@@ -3,10 +3,11 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 
 from sidelight.errors import CollectionError
 from sidelight.io.files import PathLike
@@ -15,27 +16,11 @@ from sidelight.io.names import counted, describe_error, natural_order, printable
 
 logger = logging.getLogger(__name__)
 
-PHOTO_SUFFIXES = frozenset(
-    {
-        "jpg",
-        "jpeg",
-        "jpe",
-        "jfif",
-        "png",
-        "tif",
-        "tiff",
-        "bmp",
-        "pgm",
-        "ppm",
-        "pbm",
-        "pnm",
-        "webp",
-        "gif",
-        "heic",
-        "heif",
-    }
+PHOTO_SUFFIXES = (
+    *(".jpg", ".png", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".heic"),
+    *(".heif", ".jpe", ".jfif", ".gif", ".pgm", ".ppm", ".pbm", ".pnm"),
 )
-TEXT_SUFFIXES = frozenset({"lp", "csv", "tsv", "txt"})
+TEXT_SUFFIXES = (".lp", ".csv", ".tsv", ".txt")
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"})
 """Hidden where they were made, though no dot says so."""
 
@@ -44,6 +29,8 @@ DILIGENT_MAPS = ("mask.png", "normal_gt.png")
 
 Stamp = tuple[int, int, int]
 """A file's size, `st_mtime_ns` and `st_ctime_ns`."""
+UNREADABLE = (0, 0, 0)
+"""The stamp of a photo that is out of reach. It is listed all the same, so that reading it names the cause."""
 
 
 @dataclass
@@ -124,65 +111,78 @@ class _Walk:
         if prefix and (identity in self.visited or identity in self.above):
             return
         self.visited.add(identity)
-        photos, others = {}, []
-        with os.scandir(path) as entries:
-            for entry in entries:
+        with _opened(path) as folder:
+            self._list(folder, prefix)
+
+    def _list(self, folder: int | str, prefix: str) -> None:
+        stamps, names, others = self.listing.photos, [], []
+        with os.scandir(folder) as entries:
+            for entry in entries:  # Every photo passes here, so this loop calls nothing of ours.
                 name = entry.name
-                stem, _, suffix = name.rpartition(".")
                 if name[0] == ".":
                     continue
-                if stem and suffix.lower() in PHOTO_SUFFIXES and entry.is_file(follow_symlinks=False):
-                    photos[name] = entry
-                else:
+                if not (name.lower().endswith(PHOTO_SUFFIXES) and entry.is_file(follow_symlinks=False)):
                     others.append(entry)
-        for entry in sorted(others, key=lambda entry: entry.name):
-            if self._sort_out(entry, prefix):
-                photos[entry.name] = entry
+                    continue
+                try:
+                    status = entry.stat()
+                    stamps[prefix + name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                except OSError:
+                    stamps[prefix + name] = UNREADABLE
+                names.append(name)
+        others.sort(key=lambda entry: entry.name)
+        names += [entry.name for entry in others if self._sort_out(entry, prefix + entry.name)]
         if not self.all_files:
-            maps = find_maps(list(photos))
+            maps = find_maps(names)
             if any(entry.name == DILIGENT_LIGHTS for entry in others):
-                maps.update(name for name in photos if name.lower() in DILIGENT_MAPS)
+                maps.update(name for name in names if name.lower() in DILIGENT_MAPS)
             self.listing.skipped_maps += len(maps)
             for name in maps:
-                del photos[name]
-        self._stamp(photos, prefix)
+                del stamps[prefix + name]
 
-    def _sort_out(self, entry: os.DirEntry[str], prefix: str) -> bool:
+    def _sort_out(self, entry: os.DirEntry[str], name: str) -> bool:
         """Take note of anything but a plain photo. True for a link that stands for a photo."""
-        name, suffix = prefix + entry.name, os.path.splitext(entry.name)[1][1:].lower()  # noqa: PTH122
-        leads_nowhere = entry.is_symlink() and not os.path.exists(entry.path)  # noqa: PTH110
-        if suffix in PHOTO_SUFFIXES and (leads_nowhere or entry.is_file()):
+        try:
+            status = entry.stat()
+            mode, stamp = status.st_mode, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        except OSError:
+            mode, stamp = 0, UNREADABLE
+        if name.lower().endswith(PHOTO_SUFFIXES) and (S_ISREG(mode) or not mode):
+            self.listing.photos[name] = stamp
             self.linked_photos.append(name)
             return True
-        if leads_nowhere:
+        if not mode:
             self.listing.unreadable.append(name)
-        elif entry.is_dir() and entry.name not in SYSTEM_FOLDERS:
+        elif S_ISDIR(mode) and entry.name not in SYSTEM_FOLDERS:
             (self.linked_folders if entry.is_symlink() else self.folders).append(name)
-        elif suffix in TEXT_SUFFIXES and entry.is_file():
+        elif S_ISREG(mode) and name.lower().endswith(TEXT_SUFFIXES):
             self.listing.texts.append(name)
         return False
-
-    def _stamp(self, photos: dict[str, os.DirEntry[str]], prefix: str) -> None:
-        stamps = self.listing.photos
-        while photos:
-            name, entry = photos.popitem()  # An entry keeps its whole status, so let each go at once.
-            try:
-                status = entry.stat()
-                stamps[prefix + name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-            except OSError:  # Reading it will name the cause.
-                stamps[prefix + name] = 0, 0, 0
 
     def _drop_repeats(self) -> None:
         """Forget links to photos that are listed already."""
         targets = set()
         for name in sorted(self.listing.photos.keys() & self.linked_photos):
-            target = Path(os.path.realpath(f"{self.root}/{name}", strict=False))
+            target = Path(os.path.realpath(f"{self.root}/{name}"))
             with suppress(OSError):
-                visible = target.suffix[1:].lower() in PHOTO_SUFFIXES and not target.name.startswith(".")
+                visible = target.suffix.lower() in PHOTO_SUFFIXES and not target.name.startswith(".")
                 listed = visible and target.is_file() and _identity(target.parent) in self.visited
                 if listed or target in targets:
                     del self.listing.photos[name]
             targets.add(target)
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[int | str]:
+    """A descriptor where the system has them, so that each file's status is found without walking its whole path."""
+    if os.scandir not in os.supports_fd:
+        yield folder
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _identity(folder: PathLike) -> tuple[int, int]:

@@ -14,8 +14,9 @@ from PIL import Image
 from sidelight.arrays import Bools, Pixels
 from sidelight.errors import ImageError, NoTextureError, OptionError
 from sidelight.io.files import PathLike, open_regular
-from sidelight.io.formats import decode, from_pillow
+from sidelight.io.formats import decode
 from sidelight.io.names import describe_error, printable
+from sidelight.io.pillow import from_pillow
 from sidelight.io.pixels import bright_half, fill_hidden, split_alpha, standardise, to_bytes, to_float
 from sidelight.photo import Photo, Region
 

@@ -18,7 +18,7 @@ EVERYDAY = r"rough|gloss|metal(?:lic)?|spec|refl|bump(?:16)?|arm|mask|alpha|cavi
 EVERYDAY_COLOUR = ("color", "colour", "diffuse")
 
 MAP_NAME = re.compile(
-    rf"(.*[-_. ]|)(?:({COLOUR})|({TECHNICAL})|{EVERYDAY})(?:[-_ ]?map)?(?:[-_. ]\d\d?k)?\.[a-z]+", re.DOTALL
+    rf"(.*[-_. ]|)(?=[a-z])(?:({COLOUR})|({TECHNICAL})|{EVERYDAY})(?:[-_ ]?map)?(?:[-_. ]\d\d?k)?\.[a-z]+", re.DOTALL
 )
 AMBIENTCG_SIZE = re.compile(r"_\d\d?k(?:-jpg|-png)?_$")
 """ambientCG adds a rendered ball, `Rock020.png` or `Rock020_PREVIEW.jpg`, to `Rock020_1K-JPG_Color.jpg`."""

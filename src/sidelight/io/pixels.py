@@ -1,5 +1,8 @@
 """From samples of any layout and range to the pixels of a `Photo`, and back to the range of a screen."""
 
+from itertools import product
+from typing import Any
+
 import numpy as np
 
 from sidelight.arrays import Bools, Pixels
@@ -7,8 +10,8 @@ from sidelight.errors import ImageError
 
 SAFE_PEAKS = (2.0**-16, 2.0**20)
 """Fourth powers of floats in this range, summed over an image, neither overflow nor vanish in float32."""
-PIXELS_PER_STRIP = 2**18
-"""Small enough that temporary arrays stay in the cache, whatever the size of the photo."""
+TILE = 256
+"""Work on this many pixels squared at a time stays in the cache, whatever the size of the photo."""
 NOT_FINITE = "some pixels are NaN or infinite"
 
 
@@ -44,7 +47,21 @@ def standardise(colour: Pixels) -> Pixels:
     if colour.ndim == 3 and _is_grey(colour):
         colour = colour[..., 1]
     dtype = np.dtype(np.float32) if colour.dtype.kind == "f" else colour.dtype.newbyteorder("=")
-    return np.array(colour, dtype, order="C", copy=None if colour.flags.aligned else True)
+    if colour.flags.c_contiguous and colour.flags.aligned:
+        return np.asarray(colour, dtype)
+    return _packed(colour, dtype)
+
+
+def _packed(colour: Pixels, dtype: np.dtype[Any]) -> Pixels:
+    """A C-contiguous copy. NumPy's own is slow for turned or RGBA views: it loops over three samples at a time."""
+    if colour.ndim == 2 or colour[0].flags.c_contiguous:
+        return np.array(colour, dtype, order="C")
+    packed = np.empty(colour.shape, dtype)
+    height, width = colour.shape[:2]
+    for top, left, channel in product(range(0, height, TILE), range(0, width, TILE), range(3)):
+        tile = np.s_[top : top + TILE, left : left + TILE, channel]
+        packed[tile] = colour[tile]
+    return packed
 
 
 def _in_safe_range(colour: Pixels) -> Pixels:
@@ -66,7 +83,7 @@ def _is_grey(rgb: Pixels) -> bool:
     glance = rgb[height // 2, :: width // 8 + 1].tolist()
     if any(max(pixel) - min(pixel) > tolerance for pixel in glance):
         return False
-    rows = PIXELS_PER_STRIP // width + 1
+    rows = TILE**2 // width + 1
     for top in range(0, height, rows):
         red, green, blue = np.moveaxis(rgb[top : top + rows], -1, 0).copy()
         spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from sidelight.arrays import Pixels
 from sidelight.errors import ImageError
@@ -39,14 +38,6 @@ def check_size(width: int, height: int) -> None:
         raise ImageError(f"{width} × {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def orientation_of(image: Image.Image) -> object:
-    try:
-        # The PNG class's own getexif decodes the whole image first.
-        return Image.Image.getexif(image).get(ORIENTATION_TAG)
-    except Exception:  # A viewer shows the picture as it is stored when its EXIF block is broken.
-        return None
-
-
 def upright(samples: Pixels, orientation: object) -> Pixels:
     """A view of stored samples as a viewer shows them. Like a viewer, it ignores an orientation that is not 1 to 8."""
     if not isinstance(orientation, int) or orientation not in ORIENTATIONS:
@@ -57,9 +48,8 @@ def upright(samples: Pixels, orientation: object) -> Pixels:
 
 def stretch(samples: Pixels, white: int) -> Pixels:
     """Unsigned samples from 0 to `white`, such as 15 or 4095, over the whole range of uint8 or uint16."""
-    dtype = np.dtype(np.uint8 if white <= 255 else np.uint16)
-    full = np.iinfo(dtype).max
+    full = 255 if white <= 255 else 65535
     if white == full:
         return samples
-    levels = np.minimum(np.rint(np.arange(full + 1) * (full / white)), full).astype(dtype)
+    levels = np.minimum(np.rint(np.arange(full + 1) * (full / white)), full).astype(np.min_scalar_type(full))
     return np.asarray(levels[samples])

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sidelight.io.rows import Light, Row, RowError, from_angles, from_vector, quoted, to_number
+from sidelight.io.rows import DEGREES, Light, Row, RowError, from_angles, from_vector, quoted, to_number
 
 HEADINGS = {
     "file": ("file", "filename", "filepath", "path", "image", "imagename", "imagefile", "photo", "name"),
@@ -104,6 +104,7 @@ def _check_header(header: Header) -> None:
 
 
 def _records(lines: Sequence[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the cells of each row that holds data."""
     reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True, strict=True)
     last_line = header.line
     try:
@@ -111,7 +112,8 @@ def _records(lines: Sequence[str], header: Header) -> Iterator[tuple[int, list[s
             line, last_line = last_line + 1, header.line + reader.line_num
             cells = [cell.strip() for cell in record]
             is_comment = len(cells) == 1 and cells[0].startswith("#")
-            if any(cells) and not is_comment and record != header.cells:
+            gives_units = sum(bool(DEGREES.fullmatch(cell.strip("()[]"))) for cell in cells) > 1
+            if any(cells) and not (is_comment or gives_units or record == header.cells):
                 yield line, cells
     except csv.Error as error:
         raise RowError(last_line + 1, f"{error}; is a quotation mark left open?") from None

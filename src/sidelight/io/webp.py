@@ -4,9 +4,9 @@ import struct
 from typing import BinaryIO
 
 import imagecodecs
-from PIL import Image
 
-from sidelight.io.raster import Raster, check_size, orientation_of, upright
+from sidelight.io.pillow import orientation_in
+from sidelight.io.raster import Raster, check_size, upright
 
 FIRST_CHUNK = 12
 CHUNK_HEADER = struct.Struct("<4sI")
@@ -17,10 +17,9 @@ def decode_webp(file: BinaryIO) -> Raster:
     data = file.read()
     chunks = _chunks(memoryview(data))
     check_size(*_size(*chunks[0]))
-    metadata = Image.Image()
-    metadata.info = {"exif": bytes(body) for name, body in chunks if name == b"EXIF"}
+    exif = bytes(dict(chunks).get(b"EXIF", b""))
     frames = sum(name == b"ANMF" for name, _ in chunks)
-    return Raster(upright(imagecodecs.webp_decode(data, index=0), orientation_of(metadata)), frames > 1)
+    return Raster(upright(imagecodecs.webp_decode(data, index=0), orientation_in(exif)), frames > 1)
 
 
 def _chunks(data: memoryview) -> list[tuple[bytes, memoryview]]:
