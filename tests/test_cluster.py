@@ -2,7 +2,6 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
@@ -37,9 +36,7 @@ def start_workers(scheduler, tmp_path):
             command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
             command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
             command += ["--dashboard-address=127.0.0.1:0", f"--local-directory={tmp_path / 'dask'}"]
-            workers = [
-                stack.enter_context(subprocess.Popen(command, cwd=Path(__file__).parents[1])) for _ in range(count)
-            ]
+            workers = [stack.enter_context(subprocess.Popen(command, cwd=toy.ROOT)) for _ in range(count)]
             for worker in workers:
                 stack.callback(worker.kill)
             scheduler.wait_for_workers(count, timeout=120)

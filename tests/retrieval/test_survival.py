@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,6 @@ from sidelight.retrieval.index import Index
 from tests.retrieval import kills, toy
 from tests.retrieval.toy import answers, updated
 
-ROOT = Path(__file__).parents[2]
 PATIENCE = 120
 """Seconds after which a wait counts as a hang."""
 
@@ -33,13 +31,13 @@ from sidelight.retrieval import index, methods
 methods.METHODS["toy"] = "{toy.__name__}"
 index.Index.open(sys.argv[1], "toy").update(progress=lambda done, total: {progress})"""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen([sys.executable, "-c", code, folder], cwd=ROOT, text=True, **pipes)
+    return subprocess.Popen([sys.executable, "-c", code, folder], cwd=toy.ROOT, text=True, **pipes)
 
 
 def test_after_each_of_100_kills_the_index_keeps_what_was_finished_and_can_be_completed(tmp_path):
     serial = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-m", kills.__name__, tmp_path, "100"]
-    done = subprocess.run(command, cwd=ROOT, env=serial, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=toy.ROOT, env=serial, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     finished = list(map(int, done.stdout.split()))
     assert len(finished) == 100

@@ -1,6 +1,7 @@
 """A method that costs nothing to compile or run, and photos for it, so that the index can be tested alone."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -8,6 +9,8 @@ from PIL import Image
 from sidelight.features.views import Method, Views
 from sidelight.retrieval.index import Index
 
+ROOT = Path(__file__).parents[2]
+"""Where another process must start, to import this module."""
 SIDE = 8
 WIDTH = 16
 described = []

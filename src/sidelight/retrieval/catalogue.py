@@ -111,6 +111,14 @@ class Catalogue:
         """The files that no shortlist covers."""
         return self.entries(self.ids(after=self.state().packed_through))
 
+    def check_loose_views(self) -> None:
+        """Raise if any of the views that every search reads is damaged."""
+        query = "SELECT grey, colour FROM files LEFT JOIN views ON views.id = files.views WHERE files.id > ?"
+        for grey, colour in self._execute(query, (self.state().packed_through,)):
+            unseal(grey)
+            if colour is not None:
+                unseal(colour)
+
     def add_views(self, digest: bytes, views: Views) -> bool:
         """False if the content `digest` had its views already."""
         grey, colour = (v if v is None else seal(v.astype(VECTOR).tobytes()) for v in (views.grey, views.colour))

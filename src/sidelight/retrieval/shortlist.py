@@ -20,6 +20,8 @@ TRAINING_ROUNDS = 5
 """More samples or rounds of k-means cost build time, and gain next to no recall."""
 PROBES = 400
 """How many pairs of a query's view and a list are scanned."""
+VIEWS_PER_PHOTO = 4
+"""An ordinary photo has up to this many, and they may all be among the nearest."""
 FLOAT, ID = np.dtype("<f4"), np.dtype("<i8")
 
 
@@ -116,19 +118,19 @@ class Shortlist:
         """
         import faiss
 
-        query, count = np.ascontiguousarray(query, np.float32), min(count, len(self))
+        query, rows = np.ascontiguousarray(query, np.float32), min(VIEWS_PER_PHOTO * count, len(self))
         affinity = query @ self.centres.T
         probes = min(PROBES * effort, affinity.size)
         chosen = affinity >= np.partition(affinity, -probes, axis=None)[-probes]
         lists = np.full((len(query), chosen.sum(axis=1).max()), -1, np.int64)
         for own, wanted in zip(lists, chosen, strict=True):
             own[: wanted.sum()] = np.flatnonzero(wanted)
-        scores, ids = np.empty((len(query), count), np.float32), np.empty((len(query), count), np.int64)
+        scores, ids = np.empty((len(query), rows), np.float32), np.empty((len(query), rows), np.int64)
         unused = np.zeros(lists.shape, np.float32)
         pointers = map(faiss.swig_ptr, (lists, unused, scores, ids))
         settings = faiss.SearchParametersIVF()
         settings.nprobe = lists.shape[1]
-        self.index.search_preassigned_c(len(query), faiss.swig_ptr(query), count, *pointers, False, settings)
+        self.index.search_preassigned_c(len(query), faiss.swig_ptr(query), rows, *pointers, False, settings)
         ranked = ids.ravel()[np.argsort(-scores, axis=None)]
         return list(dict.fromkeys(ranked[ranked >= 0].tolist()))[:count]
 

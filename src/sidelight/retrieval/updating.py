@@ -89,7 +89,7 @@ class _Update:
             if self.is_settled:
                 return
             stamps = catalogue.stamps()
-            catalogue.loose_entries()  # Finds any damage before anything is written.
+            catalogue.check_loose_views()  # A damaged index is not to be written to.
         self.todo = sorted(name for name, stamp in listing.photos.items() if stamps.get(name) != stamp)
         out_of_reach = tuple(f"{folder}/" for folder in listing.unreadable)
         self._begin([name for name in stamps.keys() - listing.photos.keys() if not name.startswith(out_of_reach)])
