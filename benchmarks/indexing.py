@@ -43,7 +43,7 @@ def run() -> Iterator[Table]:
 
 
 def first_index(root: Path, photos: int = PHOTOS) -> Table:
-    _write_jpegs(root / "photos", photos, SIDE)
+    write_jpegs(root / "photos", photos, SIDE)
     run_process(SIDELIGHT, "index", root / "photos" / "0", "--index", root / "warm-up")
     rows, seconds = [], []
     for cores in sorted({1, min(2, count_cores()), count_cores()}):
@@ -63,7 +63,7 @@ def first_index(root: Path, photos: int = PHOTOS) -> Table:
 
 
 def unchanged_index(root: Path, method: str = "signature") -> Table:
-    _write_jpegs(root / "0", FILES_PER_FOLDER, 96)
+    write_jpegs(root / "0", FILES_PER_FOLDER, 96)
     for copy in range(1, FILES // FILES_PER_FOLDER):
         shutil.copytree(root / "0" / "0", root / str(copy))
     (root / "broken.jpg").touch()
@@ -76,7 +76,7 @@ def unchanged_index(root: Path, method: str = "signature") -> Table:
         (root / "1" / "0.jpg").touch()
         update()
 
-    floor, *times = _best_in_turn(lambda: _walk(root), update, update_after_a_change)
+    floor, *times = best_in_turn(lambda: _walk(root), update, update_after_a_change)
     labels = ("Nothing changed", "One file changed")
     return Table(
         f"Updating the index of {FILES:,} files",
@@ -87,7 +87,7 @@ def unchanged_index(root: Path, method: str = "signature") -> Table:
     )
 
 
-def _write_jpegs(root: Path, count: int, side: int) -> None:
+def write_jpegs(root: Path, count: int, side: int) -> None:
     """A folder for each render, holding different crops of it."""
     random = np.random.default_rng(0)
     for seed in range(count // FILES_PER_FOLDER):
@@ -108,7 +108,7 @@ def _walk(folder: str | Path) -> None:
                 entry.stat()
 
 
-def _best_in_turn(*functions: Callable[[], None], rounds: int = 5) -> list[float]:
+def best_in_turn(*functions: Callable[[], object], rounds: int = 5) -> list[float]:
     """The best time of each, taking turns so that all meet the same load."""
     return np.min([[wall_time(function) for function in functions] for _ in range(rounds)], axis=0).tolist()
 
