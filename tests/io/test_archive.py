@@ -102,6 +102,14 @@ def test_a_senseless_header_is_refused(tmp_path, header):
         read_archive(forge(tmp_path / "model", {}, header), "model", 1)
 
 
+def test_a_damaged_name_does_not_spill_the_file_into_the_message(path):
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<H", data, 26, 1000)  # The length of the first member's name.
+    path.write_bytes(data)
+    with pytest.raises(StorageError, match=r"damaged \(.{,200}\)$"):
+        read_archive(path, "model", 2)
+
+
 def test_pickles_are_neither_loaded_nor_written(tmp_path):
     objects = np.array([{}], object)
     with pytest.raises(StorageError, match="neither numbers nor text"):

@@ -3,11 +3,10 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from stat import S_ISDIR, S_ISREG
 
 from sidelight.errors import CollectionError
 from sidelight.io.files import PathLike
@@ -107,57 +106,63 @@ class _Walk:
         return self.listing
 
     def _visit(self, path: str, prefix: str) -> None:
-        identity = _identity(path)
-        if prefix and (identity in self.visited or identity in self.above):
-            return
-        self.visited.add(identity)
-        with _opened(path) as folder:
-            self._list(folder, prefix)
+        # Through a descriptor, each file's status is found without walking its whole path. Windows has none.
+        folder = os.open(path, os.O_RDONLY | os.O_DIRECTORY) if os.scandir in os.supports_fd else path
+        try:
+            identity = _identity(folder)
+            if not prefix or (identity not in self.visited and identity not in self.above):
+                self.visited.add(identity)
+                self._stamp(self._photos_in(folder, prefix), prefix)
+        finally:
+            if isinstance(folder, int):
+                os.close(folder)
 
-    def _list(self, folder: int | str, prefix: str) -> None:
-        stamps, names, others = self.listing.photos, [], []
+    def _photos_in(self, folder: int | str, prefix: str) -> dict[str, os.DirEntry[str]]:
+        photos, others = {}, {}
         with os.scandir(folder) as entries:
             for entry in entries:  # Every photo passes here, so this loop calls nothing of ours.
                 name = entry.name
                 if name[0] == ".":
                     continue
-                if not (name.lower().endswith(PHOTO_SUFFIXES) and entry.is_file(follow_symlinks=False)):
-                    others.append(entry)
-                    continue
-                try:
-                    status = entry.stat()
-                    stamps[prefix + name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-                except OSError:
-                    stamps[prefix + name] = UNREADABLE
-                names.append(name)
-        others.sort(key=lambda entry: entry.name)
-        names += [entry.name for entry in others if self._sort_out(entry, prefix + entry.name)]
+                if name.lower().endswith(PHOTO_SUFFIXES) and entry.is_file(follow_symlinks=False):
+                    photos[name] = entry
+                else:
+                    others[name] = entry
+        for name in sorted(others):
+            if self._sort_out(others[name], prefix + name):
+                photos[name] = others[name]
         if not self.all_files:
-            maps = find_maps(names)
-            if any(entry.name == DILIGENT_LIGHTS for entry in others):
-                maps.update(name for name in names if name.lower() in DILIGENT_MAPS)
+            maps = find_maps(list(photos))
+            if DILIGENT_LIGHTS in others:
+                maps.update(name for name in photos if name.lower() in DILIGENT_MAPS)
             self.listing.skipped_maps += len(maps)
             for name in maps:
-                del stamps[prefix + name]
+                del photos[name]
+        return photos
 
     def _sort_out(self, entry: os.DirEntry[str], name: str) -> bool:
         """Take note of anything but a plain photo. True for a link that stands for a photo."""
-        try:
-            status = entry.stat()
-            mode, stamp = status.st_mode, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        except OSError:
-            mode, stamp = 0, UNREADABLE
-        if name.lower().endswith(PHOTO_SUFFIXES) and (S_ISREG(mode) or not mode):
-            self.listing.photos[name] = stamp
+        leads_nowhere = entry.is_symlink() and not os.access(f"{self.root}/{name}", os.F_OK)
+        if name.lower().endswith(PHOTO_SUFFIXES) and (leads_nowhere or entry.is_file()):
             self.linked_photos.append(name)
             return True
-        if not mode:
+        if leads_nowhere:
             self.listing.unreadable.append(name)
-        elif S_ISDIR(mode) and entry.name not in SYSTEM_FOLDERS:
+        elif entry.is_dir() and entry.name not in SYSTEM_FOLDERS:
             (self.linked_folders if entry.is_symlink() else self.folders).append(name)
-        elif S_ISREG(mode) and name.lower().endswith(TEXT_SUFFIXES):
+        elif name.lower().endswith(TEXT_SUFFIXES) and entry.is_file():
             self.listing.texts.append(name)
         return False
+
+    def _stamp(self, photos: dict[str, os.DirEntry[str]], prefix: str) -> None:
+        stamps = self.listing.photos
+        while photos:
+            name, entry = photos.popitem()  # An entry keeps its whole status, so let each go at once.
+            try:
+                status = entry.stat()
+                stamps[prefix + name] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            except OSError:
+                stamps[prefix + name] = UNREADABLE
 
     def _drop_repeats(self) -> None:
         """Forget links to photos that are listed already."""
@@ -172,19 +177,6 @@ class _Walk:
             targets.add(target)
 
 
-@contextmanager
-def _opened(folder: str) -> Iterator[int | str]:
-    """A descriptor where the system has them, so that each file's status is found without walking its whole path."""
-    if os.scandir not in os.supports_fd:
-        yield folder
-        return
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-def _identity(folder: PathLike) -> tuple[int, int]:
+def _identity(folder: PathLike | int) -> tuple[int, int]:
     status = os.stat(folder)  # noqa: PTH116 (building a Path costs more than the call)
     return status.st_dev, status.st_ino

@@ -22,6 +22,7 @@ MAP_NAME = re.compile(
 )
 AMBIENTCG_SIZE = re.compile(r"_\d\d?k(?:-jpg|-png)?_$")
 """ambientCG adds a rendered ball, `Rock020.png` or `Rock020_PREVIEW.jpg`, to `Rock020_1K-JPG_Color.jpg`."""
+PREVIEW_ENDINGS = (".png", "_preview.jpg", "_preview.png")
 
 
 def find_maps(names: Sequence[str]) -> set[str]:
@@ -47,5 +48,6 @@ def find_maps(names: Sequence[str]) -> set[str]:
     proven = has_jargon.intersection(has_other_maps, colours)
     maps = {name for material, name in members if material in proven and name != colours[material]}
     stems = [material[: size.start()] for material in proven if (size := AMBIENTCG_SIZE.search(material))]
-    previews = {stem + ending for stem in stems for ending in (".png", "_preview.jpg", "_preview.png")}
-    return maps.union(name for name, lower in zip(names, lower_names, strict=True) if lower in previews)
+    if previews := {stem + ending for stem in stems for ending in PREVIEW_ENDINGS}.intersection(lower_names):
+        maps.update(name for name in names if name.lower() in previews)
+    return maps

@@ -9,6 +9,8 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\u
 # Python hands over a file name's bytes that are not UTF-8 as these code points, offset by 0xDC00.
 ESCAPED_BYTES = range(0xDC80, 0xDD00)
 DIGITS = re.compile("([0-9]+)")
+CAUSE_LENGTH = 160
+"""Some libraries quote a damaged file at length."""
 
 
 def printable(name: str | os.PathLike[str]) -> str:
@@ -24,7 +26,11 @@ def _spell_out(match: re.Match[str]) -> str:
 def describe_error(error: BaseException) -> str:
     """Another library's error as the end of a one-line message."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error) or type(error).__name__
-    return printable(text.splitlines()[0])
+    return printable(shortened(text.splitlines()[0], CAUSE_LENGTH))
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def fold(name: str) -> str:

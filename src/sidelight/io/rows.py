@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sidelight.io.names import printable
+from sidelight.io.names import printable, shortened
 from sidelight.light import to_angles, wrap
 
 Light = tuple[float, float]
@@ -37,7 +37,7 @@ class RowError(ValueError):
 
 def quoted(text: str) -> str:
     """A user's text, short enough for a message."""
-    return f'"{printable(text[:QUOTED_LENGTH])}{"…" if len(text) > QUOTED_LENGTH else ""}"'
+    return f'"{printable(shortened(text, QUOTED_LENGTH))}"'
 
 
 def to_number(text: str) -> float | None:
