@@ -13,7 +13,7 @@ from sidelight.cli.terminal import Job, say
 from sidelight.io.names import printable
 
 if TYPE_CHECKING:
-    from sidelight.evaluation.tables import Table
+    from sidelight.pictures.tables import Table
 
 
 def demo(
@@ -25,9 +25,9 @@ def demo(
     with Job("Working") as job:
         result = run_demo(folder, progress=job.progress)
     _print_tables(result.tables)
-    say(f"The result is drawn in {result.picture}. Try next:")
+    write(f"The result is drawn in {printable(result.picture)}. Try next:\n")
     for command in result.commands:
-        say(f"  {command}")
+        write(f"  {printable(command)}\n")
 
 
 def render(
@@ -65,7 +65,11 @@ def render(
 def evaluate(
     folder: Collection,
     protocol: Annotated[
-        list[str] | None, Option(metavar="NAME", help="May be repeated. By default, all that the photos allow.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="held-out-lights, held-out-pieces, tilt-sweep, top-lit or one-reference. May be repeated.",
+        ),
     ] = None,
     method: Annotated[
         list[str] | None, Option(metavar="NAME", help="A classifier or a search method. May be repeated.")

@@ -102,11 +102,11 @@ async function poll(asked = call("status")) {
 }
 
 function showStatus() {
-  const { folder, photos, skipped, method, indexing, model } = status;
-  const parts = [count(photos, "photo"), skipped && `${skipped} unreadable`, method];
+  const { folder, photos, skipped, indexing, model } = status;
+  const held = count(photos, "photo") + (skipped ? `, ${skipped} skipped` : "");
   document.title = `${folder} · sidelight`;
   element("folder").textContent = folder;
-  element("summary").textContent = indexing ? progressText(indexing) : parts.filter(Boolean).join(" · ");
+  element("summary").textContent = indexing ? progressText(indexing) : held;
   element("rescan").ariaDisabled = Boolean(indexing);
   element("segments").hidden = !model?.segments;
   element("indexing").hidden = !indexing;

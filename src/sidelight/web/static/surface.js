@@ -6,6 +6,7 @@ const HORIZON = 50; // The dial shows the sky from above. This radius is a slant
 
 export function showIdentification(found, model) {
   element("surface").hidden = false;
+  element("surface").classList.toggle("unknown", !found.known);
   element("label").textContent = found.known ? found.label : `Nearest: ${found.label}`;
   element("known").textContent = found.known ? "Recognised" : "Fits no class";
   element("known").classList.toggle("good", found.known);
