@@ -24,8 +24,9 @@ from sidelight.features.views import Method
 from sidelight.jit import kernel
 from sidelight.photo import Photo
 
-CLOSE_GREY = 5.0
-CLOSE_COLOUR = 5.0
+# On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
+CLOSE_GREY = 5.5
+CLOSE_COLOUR = 5.6
 
 
 def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:

@@ -9,16 +9,13 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from sidelight.arrays import Bools, Floats, Ints, Pixels
-from sidelight.errors import NoTextureError, OptionError, TooSmallError
+from sidelight.arrays import Floats, Ints
+from sidelight.errors import OptionError, TooSmallError
 from sidelight.features.filters import Gabor, filter_names, parse_filter
-from sidelight.features.planes import grey_plane
 from sidelight.features.sample import require_size
+from sidelight.features.windowing import prepare_plane
 from sidelight.jit import kernel
 from sidelight.photo import Photo
-
-FADE_SHARE = 1 / 8
-"""How much of each side fades out at either end: three periods of an F25 filter, too slow a change for it to see."""
 
 SMALLEST_SIDE = 16
 
@@ -37,8 +34,8 @@ class FilterBank:
     """Whether energies are divided by the squared mean brightness, so that exposure cancels."""
 
     def __post_init__(self) -> None:
-        if self.width < 1:
-            raise OptionError(f"the width of a filter bank must be positive, not {self.width}")
+        if not 0 < self.width < 2**31:
+            raise OptionError("the width of a filter bank must be that of an image")
         filter_names(self.names)
 
     def energies(self, photo: Photo) -> Floats:
@@ -63,51 +60,6 @@ class FilterBank:
                 raise TooSmallError(f"{name} needs a photo of at least one period, {np.ceil(period):g} pixels")
 
 
-def prepare_plane(photo: Photo, *, normalise: bool) -> tuple[Floats, float]:
-    """The image that the filters are convolved with, as a float32 array and a factor to multiply it by.
-
-    It is the brightness less its mean, faded out towards the borders and the mask's edge, so that a ramp does not wrap
-    round into a step. Zeros then pad it to a size that the FFT is fast at. The factor makes up for the fade and the
-    padding, and sets the unit: the mean brightness if `normalise`, else full scale.
-    """
-    brightness = grey_plane(photo) if photo.has_colour else photo.pixels
-    feather = None if photo.mask is None else _feather(photo.mask)
-    plane = np.empty([fft.next_fast_len(side, real=True) for side in photo.shape], np.float32)
-    mean, area = _centre_and_fade(brightness, *map(_fade, photo.shape), feather, plane)
-    if normalise and mean <= 0:
-        raise NoTextureError("the mean brightness is not above zero, so exposure cannot be divided out")
-    full_scale = 1 if photo.pixels.dtype.kind == "f" else np.iinfo(photo.pixels.dtype).max
-    return plane, float(np.sqrt(plane.size / area)) / (mean if normalise else full_scale)
-
-
-@kernel
-def _centre_and_fade(
-    brightness: Pixels, down: Floats, along: Floats, feather: Floats | None, plane: Floats
-) -> tuple[float, float]:
-    """Fill `plane`, and give the weighted mean and the sum of squared weights."""
-    height, width = brightness.shape
-    total, weights, area = 0.0, 0.0, 0.0
-    for y in range(height):
-        row_total = row_weights = row_area = np.float32(0)
-        for x in range(width):
-            weight = along[x] if feather is None else along[x] * feather[y, x]
-            row_total += weight * np.float32(brightness[y, x])
-            row_weights += weight
-            row_area += weight * weight
-        total += down[y] * row_total
-        weights += down[y] * row_weights
-        area += down[y] * down[y] * row_area
-    mean = np.float32(total / weights)
-    for y in range(height):
-        fade = down[y]
-        for x in range(width):
-            weight = along[x] if feather is None else along[x] * feather[y, x]
-            plane[y, x] = fade * weight * (np.float32(brightness[y, x]) - mean)
-    plane[:, width:] = 0
-    plane[height:] = 0
-    return float(mean), area
-
-
 @kernel
 def _weigh_power(spectrum: Floats, down: Floats, along: Floats, power: Floats, terms: Floats) -> None:
     """Add up power × down × along for each term. `spectrum` holds real and imaginary parts side by side."""
@@ -121,23 +73,6 @@ def _weigh_power(spectrum: Floats, down: Floats, along: Floats, power: Floats, t
                 for x in range(len(power)):
                     total += power[x] * along[term, x]
                 terms[term] += down[term, y] * total
-
-
-@lru_cache(maxsize=64)
-def _fade(length: int) -> Floats:
-    """A Tukey window."""
-    position = (np.arange(length) + 0.5) / length
-    rise = np.minimum(np.minimum(position, 1 - position) / FADE_SHARE, 1)
-    return np.asarray(np.sin(np.pi / 2 * rise) ** 2, np.float32)
-
-
-def _feather(mask: Bools) -> Floats:
-    """Weights that rise smoothly from about zero at the mask's edge."""
-    from scipy.ndimage import uniform_filter  # Slow to import, and only masked photos need it.
-
-    cover = uniform_filter(mask.astype(np.float32), size=max(3, round(FADE_SHARE * min(mask.shape))))
-    # Half of the window is on the surface at a straight edge; the high power takes that near zero.
-    return np.asarray(mask * np.square(np.square(cover * cover)))
 
 
 @lru_cache(maxsize=16)

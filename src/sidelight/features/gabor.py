@@ -11,7 +11,7 @@ from scipy import fft
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.planes import channelwise_method
-from sidelight.features.tiles import CONTRAST_FLOOR, contrast_tiles
+from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, tile_spectra
 from sidelight.features.views import Method
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
@@ -25,8 +25,9 @@ _HALF_PEAK = np.sqrt(2 * np.log(2))
 RADIAL_SPREAD = 1 / (3 * _HALF_PEAK)
 TANGENTIAL_SPREAD = np.tan(np.pi / (2 * ORIENTATIONS)) * np.sqrt(1 - 1 / 9) / _HALF_PEAK
 
-CLOSE_GREY = 5.0
-CLOSE_COLOUR = 5.0
+# On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
+CLOSE_GREY = 20.6
+CLOSE_COLOUR = 22.9
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,14 @@ def gabor_features(photo: Photo) -> Floats:
 
     Exposure cancels. Orientations run anticlockwise from a frequency vector that points right.
     """
-    mean, power = np.mean([_moments(tile) for tile in contrast_tiles(photo, "the Gabor method")], axis=0)
+    mean, power = np.mean([_moments(spectrum) for spectrum in tile_spectra(photo, "the Gabor method")], axis=0)
     return np.log(np.concatenate([mean, np.sqrt(np.maximum(power - mean**2, 0))]) + CONTRAST_FLOOR)
 
 
-def _moments(tile: Floats) -> Floats:
+def _moments(spectrum: Spectrum) -> Floats:
     """The mean and the mean square of each response's magnitude, (2, filters)."""
-    spectrum = fft.fft2(tile, norm="forward").reshape(-1)
-    spectrum[0] = 0
     moments = []
-    for scale in _bank(tile.shape):
+    for scale in _bank(spectrum.shape):
         for places, gains in zip(scale.places, scale.gains, strict=True):
             # Transforming only the filter's window gives its response on a coarser grid, shifted in frequency. The
             # magnitude minds neither.

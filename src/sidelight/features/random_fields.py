@@ -58,6 +58,8 @@ def field_gram(field: Floats, neighbours: int, *, symmetric: bool) -> Floats:
     field, side = np.ascontiguousarray(field, np.float32), 2 * reach(offsets) + 1
     if field.ndim != 2 or min(field.shape) < side or not np.isfinite(field).all():
         raise OptionError(f"a field must be a finite 2-D array of at least {side}×{side}")
+    if not symmetric:  # A causal model needs nothing below a pixel, so the last rows count too.
+        field = np.pad(field, [(0, reach(offsets)), (0, 0)])
     return _lagged_gram(field, _interior(field.shape, reach(offsets)), offsets, symmetric=symmetric)
 
 

@@ -15,7 +15,7 @@ from scipy import fft
 
 from sidelight.arrays import Floats
 from sidelight.features.planes import channelwise_method
-from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, contrast_tiles
+from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, tile_spectra
 from sidelight.features.views import Method
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
@@ -25,8 +25,9 @@ ORIENTATIONS = 4
 LAG = 3
 """Autocorrelations are kept in a 7 × 7 neighbourhood."""
 
-CLOSE_GREY = 5.0
-CLOSE_COLOUR = 5.0
+# On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
+CLOSE_GREY = 160.0
+CLOSE_COLOUR = 160.0
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,15 @@ def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
 
 def steerable_features(photo: Photo) -> Floats:
     """The statistics of the photo's brightness, averaged over its tiles. Exposure cancels."""
-    tiles = contrast_tiles(photo, "the steerable method")
-    return np.asarray(np.mean([np.concatenate(list(_statistics(tile))) for tile in tiles], axis=0))
+    spectra = tile_spectra(photo, "the steerable method")
+    return np.asarray(np.mean([np.concatenate(list(_statistics(spectrum))) for spectrum in spectra], axis=0))
 
 
-def decompose(tile: Floats) -> tuple[float, list[Level], Floats]:
+def decompose(spectrum: Spectrum) -> tuple[float, list[Level], Floats]:
     """The deviation of the high-pass residual, the levels from fine to coarse, and the low-pass residual."""
-    spectrum = fft.fft2(tile, norm="forward")
-    high, low, gains = _bank(tile.shape)
+    high, low, gains = _bank(spectrum.shape)
     highpass = float(np.linalg.norm(spectrum * high))
-    spectrum *= low
+    spectrum = spectrum * low
     lowpasses, bands = [], []
     for oriented, low in gains:
         lowpasses.append(_real_image(spectrum))
@@ -67,10 +67,11 @@ def decompose(tile: Floats) -> tuple[float, list[Level], Floats]:
     return highpass, list(levels), _real_image(spectrum)
 
 
-def _statistics(tile: Floats) -> Iterator[Floats]:
-    highpass, levels, residual = decompose(tile)
+def _statistics(spectrum: Spectrum) -> Iterator[Floats]:
+    highpass, levels, residual = decompose(spectrum)
+    tile = _real_image(spectrum)
     yield _marginals(tile)
-    yield _log(np.array([highpass, tile.max() - tile.mean(), tile.mean() - tile.min()]))
+    yield _log(np.array([highpass, tile.max(), -tile.min()]))
     for lowpass in [*(level.lowpass for level in levels), residual]:
         yield _marginals(lowpass)
         yield _autocorrelation(_standardise(lowpass))

@@ -22,8 +22,8 @@ CONTRAST_FLOOR = 1e-4
 """Added to a contrast before its logarithm is taken, or before dividing by it. A tenth of 8-bit rounding noise."""
 
 
-def contrast_tiles(photo: Photo, purpose: str) -> Iterator[NDArray[np.float32]]:
-    """Equal tiles of brightness / mean brightness − 1, spread over the largest rectangle inside the mask.
+def tile_spectra(photo: Photo, purpose: str) -> Iterator[Spectrum]:
+    """Spectra of equal tiles of brightness / mean brightness − 1, spread over the largest rectangle inside the mask.
 
     Where that is smaller than a tile, they cover the whole photo, with the masked part made plain.
     Their sides are ones that the FFT is fast at, so a thin strip between and around them may go unused.
@@ -32,10 +32,12 @@ def contrast_tiles(photo: Photo, purpose: str) -> Iterator[NDArray[np.float32]]:
     solid = Photo(solid_pixels(photo))
     plane = filled_plane(solid if min(solid.shape) >= SMALLEST_TILE else photo)
     plane /= plane.mean() or 1  # A colour channel may be black throughout.
-    plane -= plane.mean()
+    plane -= 1
     for rows in _spans(len(plane)):
         for columns in _spans(plane.shape[1]):
-            yield np.ascontiguousarray(plane[rows, columns], np.float32)
+            spectrum = fft.fft2(plane[rows, columns], norm="forward")
+            spectrum[0, 0] = 0
+            yield spectrum
 
 
 def _spans(length: int) -> list[slice]:

@@ -8,13 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from sidelight.arrays import Floats, Ints
 from sidelight.errors import TrainingError
+from sidelight.io.rows import HORIZON_TOLERANCE
 from sidelight.light import wrap
 
 Labels = NDArray[np.str_ | np.integer[Any] | np.floating[Any] | np.bool_]
 """The types that a model file holds without pickle."""
-
-HORIZON_TOLERANCE = 0.5
-"""A grazing light may be measured this many degrees below the surface."""
 
 
 def encode_labels(labels: Iterable[Any], count: int | None = None) -> tuple[Labels, Ints]:

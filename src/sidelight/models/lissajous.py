@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sidelight.arrays import Bools, Floats, Ints
-from sidelight.batch import Images, OnSkip, Progress, apply, measure
+from sidelight.batch import Images, OnSkip, Progress, apply, image_list, measure
 from sidelight.errors import TooSmallError, TrainingError
 from sidelight.features.energies import FilterBank
 from sidelight.features.filters import Filters, filter_names
@@ -118,11 +118,12 @@ def train(
     """Fit a model to photos with (n, 2) tilts and slants. Given a `slant`, use only the photos lit from near it."""
     if lights is None:
         raise TrainingError("the Lissajous model needs the light of every photo; the hemisphere model can do without")
-    names = filter_names(filters)
+    names, images = filter_names(filters), image_list(images)
     classes, indices = encode_labels(labels, len(images))
     lights = check_lights(lights, len(images))
-    chosen = _at_slant(lights[:, 1], slant)
-    _require_three_tilts(classes, indices[chosen], lights[chosen])  # Before any photo is read.
+    chosen = np.arange(len(images)) if slant is None else _at_slant(lights[:, 1], slant)
+    _require_three_tilts(classes, indices[chosen], lights[chosen], slant)  # Before any photo is read.
+    _notice_several_slants(lights[chosen, 1], indices[chosen])
     bank, kept, energies = measure_energies(
         [images[i] for i in chosen],
         names,
@@ -142,7 +143,7 @@ def measure_energies(
     on_skip: OnSkip | None = None,
 ) -> tuple[FilterBank, Ints, Floats]:
     """The bank at the photos' median width, the positions of the usable photos, and their (n, n_filters) energies."""
-    names = filter_names(filters)
+    names, images = filter_names(filters), image_list(images)
 
     def at_own_width(photo: Photo) -> tuple[int, Floats | None]:
         with suppress(TooSmallError):  # It may yet do at the median width.
@@ -151,15 +152,15 @@ def measure_energies(
 
     # The median is known only after every photo has been read. Most often all have that width, and are read once.
     first = dict(measure(at_own_width, images, progress=progress, on_skip=on_skip))
-    if not first:
-        raise TrainingError("none of the photos can be used")
-    bank = FilterBank(names, median_low(width for width, _ in first.values()), bool(normalise))
+    bank = FilterBank(names, median_low([width for width, _ in first.values()] or [1]), bool(normalise))
     measured = {position: row for position, (width, row) in first.items() if width == bank.width and row is not None}
     others = [position for position in first if position not in measured]
     for position, row in measure(bank.energies, [images[i] for i in others], on_skip=_renumbered(on_skip, others)):
         measured[others[position]] = row
+    if not measured:
+        raise TrainingError("none of the photos can be used")
     kept = sorted(measured)
-    return bank, np.array(kept, int), np.reshape([measured[position] for position in kept], (-1, len(names)))
+    return bank, np.array(kept), np.array([measured[position] for position in kept])
 
 
 def fit(bank: FilterBank, energies: Floats, labels: Iterable[Any], lights: ArrayLike) -> LissajousModel:
@@ -192,32 +193,41 @@ def _fit_sinusoids(energies: Floats, lights: Floats) -> tuple[Floats, Floats, bo
     return coefficients, variance, bool(np.mean(explained / noise) > DIRECTIONAL_F)
 
 
-def _at_slant(slants: Floats, slant: float | None) -> Ints:
-    """The positions of the photos to train on."""
-    span = f"{slants.min():.0f}° to {slants.max():.0f}°"
-    if slant is not None:
-        chosen = np.flatnonzero(np.abs(slants - slant) <= SLANT_TOLERANCE)
-        if not len(chosen):
-            raise TrainingError(f"no light is within {SLANT_TOLERANCE:g}° of slant {slant:g}°; slants run from {span}")
-        return chosen
-    if np.ptp(slants) > 2 * SLANT_TOLERANCE:
-        counts = (np.abs(slants[:, None] - np.arange(91)) <= SLANT_TOLERANCE).sum(axis=0)
-        commonest = np.median(slants[np.abs(slants - np.argmax(counts)) <= SLANT_TOLERANCE])
-        logger.warning(
-            f"The Lissajous model assumes one slant, but these lights run from {span}, so it will fit loosely. "
-            f"Train at one with --slant {commonest:.0f} (slant={commonest:.0f} in Python), or use the hemisphere model."
+def _at_slant(slants: Floats, slant: float) -> Ints:
+    chosen = np.flatnonzero(np.abs(slants - slant) <= SLANT_TOLERANCE)
+    if not len(chosen):
+        raise TrainingError(
+            f"no light is within {SLANT_TOLERANCE:g}° of slant {slant:g}°; "
+            f"the slants run from {slants.min():.0f}° to {slants.max():.0f}°"
         )
-    return np.arange(len(slants))
+    return chosen
 
 
-def _require_three_tilts(classes: Labels, indices: Ints, lights: Floats) -> None:
+def _notice_several_slants(slants: Floats, indices: Ints) -> None:
+    """Not an error: a model across slants is a poorer one, and its confidence says so, but it is a usual baseline."""
+    if np.ptp(slants) <= 2 * SLANT_TOLERANCE:
+        return
+    candidates = np.unique(slants.round())
+    near = np.abs(slants[:, None] - candidates) <= SLANT_TOLERANCE
+    photos = np.zeros((indices.max() + 1, len(candidates)), int)
+    np.add.at(photos, indices, near)
+    best = candidates[np.argmax(photos.min(axis=0))]
+    logger.warning(
+        f"The Lissajous model assumes one slant, but these lights run from {slants.min():.0f}° to {slants.max():.0f}°, "
+        f"so it will fit loosely. Train at one with --slant {best:.0f} (slant={best:.0f} in Python), "
+        "or use the hemisphere model."
+    )
+
+
+def _require_three_tilts(classes: Labels, indices: Ints, lights: Floats, slant: float | None = None) -> None:
     for k, label in enumerate(classes):
         tilts = np.sort(lights[(indices == k) & (lights[:, 1] >= OVERHEAD_SLANT), 0] % TILT_PERIOD)
         distinct = 0
         while len(tilts) and distinct < 3:
             tilts, distinct = tilts[angle_between(tilts, tilts[0], TILT_PERIOD) >= TILT_RESOLUTION], distinct + 1
         if distinct < 3:
+            where = "" if slant is None else f" near slant {slant:g}°"
             raise TrainingError(
                 f"the Lissajous model needs 3 tilts per class that differ modulo 180°, and {printable(str(label))} has "
-                f"{distinct} (opposite lamps count once); add lights, or use the hemisphere model"
+                f"{distinct}{where} (opposite lamps count once); add lights, or use the hemisphere model"
             )

@@ -66,7 +66,7 @@ def _stationary_tilts(p: NDArray[np.complex128], q: NDArray[np.complex128]) -> F
     The derivative vanishes where q z⁴ − 2p z³ + 2p̄ z − q̄ = 0. A root off the circle only adds a tilt that loses.
     For a circle or a point, q is zero and there is no quartic: the fifth tilt, that of p̄, is then the minimum.
     """
-    leading = np.where(np.abs(q) > _VANISHING * np.abs(p), q, 1)
+    leading = np.where(np.abs(q) > _VANISHING * (np.abs(p) + np.finfo(float).eps), q, 1)
     companion = np.zeros((len(p), 4, 4), complex)
     companion[:, 0] = np.column_stack([2 * p, np.zeros_like(p), -2 * p.conj(), q.conj()]) / leading[:, None]
     companion[:, 1:, :3] = np.eye(3)

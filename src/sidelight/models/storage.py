@@ -5,10 +5,10 @@ each word is an axis, and axes of one name have one length. A nested dataclass i
 and keeps its new ones to itself. Whatever else must hold, a model checks in `__post_init__` by raising ValueError.
 """
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from importlib import import_module
-from os import PathLike
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, Union, get_args, get_origin, get_type_hints
 
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from sidelight.errors import StorageError
 from sidelight.io.archive import read_archive, write_archive
+from sidelight.io.files import PathLike
 from sidelight.io.names import printable
 
 if TYPE_CHECKING:
@@ -32,16 +33,15 @@ FORMAT_VERSION = 1
 _CLASS_NAMES = {"hemisphere": "HemisphereModel", "lissajous": "LissajousModel"}
 
 
-def save_model(model: Model, path: str | PathLike[str]) -> None:
+def save_model(model: Model, path: PathLike) -> None:
     """Write `model` to one file, which appears whole or not at all."""
-    method = next(method for method, name in _CLASS_NAMES.items() if name == type(model).__name__)
     values = dict(_flatten(model))
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     settings = {name: value for name, value in values.items() if name not in arrays}
-    write_archive(path, "model", FORMAT_VERSION, {"method": method, "settings": settings}, arrays)
+    write_archive(path, "model", FORMAT_VERSION, {"method": model.method, "settings": settings}, arrays)
 
 
-def read_model(path: str | PathLike[str]) -> Model:
+def read_model(path: PathLike) -> Model:
     """The model in a file written by `save_model`. Nothing in the file is run."""
     _, meta, arrays = read_archive(path, "model", FORMAT_VERSION)
     method, settings = meta.get("method"), meta.get("settings")
@@ -115,6 +115,6 @@ class _Reader:
             return tuple(self._setting(name, item, get_args(expected)[0]) for item in value)
         if type(value) is not expected and (type(value), expected) != (int, float):
             raise ValueError(f"{name} is of the wrong type")
-        if isinstance(value, float) and not np.isfinite(value):
+        if expected is float and not abs(value) <= sys.float_info.max:
             raise ValueError(f"{name} is not finite")
         return value
