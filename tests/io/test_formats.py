@@ -275,10 +275,27 @@ def test_a_12_bit_jpeg_keeps_its_depth():
     assert mean_error(pixels_of(imagecodecs.jpeg8_encode(pixels, level=95, bitspersample=12)), pixels) < 4
 
 
-def test_a_jpeg_whose_lower_half_really_is_grey_is_read():
-    pixels = smooth_texture(1).copy()
+@pytest.mark.parametrize("marker", [b"\xff\xd3", b"\xff\xd9"])
+def test_a_jpeg_that_damage_would_leave_half_grey_is_refused(marker):
+    data = encoded(texture((128, 128, 3)), "JPEG")
+    with pytest.raises(ImageError, match="last rows are missing"):
+        pixels_of(data[:3000] + marker + data[3002:])
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"optimize": True}])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_jpeg_whose_lower_half_really_is_grey_is_read(channels, options):
+    pixels = smooth_texture(channels).copy()
     pixels[32:] = 128
-    assert mean_error(pixels_of(encoded(pixels, "JPEG")), pixels) < 2
+    assert mean_error(pixels_of(encoded(pixels, "JPEG", **options)), pixels) < 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_infinities_beside_transparent_pixels_give_one_error_and_no_warning():
+    samples = texture((8, 8, 4), np.float32)
+    samples[0, :2] = [[np.inf, 0, 0, 1], [-np.inf, 0, 0, 1]]
+    with pytest.raises(ImageError, match="NaN or infinite"):
+        pixels_of(as_tiff(samples, photometric="rgb"))
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (b"<html>404</html>", "not an image")])

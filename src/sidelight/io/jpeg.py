@@ -18,7 +18,9 @@ FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 EXIF_MARKER, SCAN_MARKER = 0xE1, 0xDA
 FRAME = struct.Struct(">BHHB")
 """Bits, height, width and channels."""
-END = b"\xff\xd9"
+END, RESTART_INTERVAL = b"\xff\xd9", b"\xff\xdd\0\4"
+MARKER = re.compile(rb"\xff[^\0]")
+MARKER_BUT_RESTART = re.compile(rb"\xff[^\0\xd0-\xd7]")
 USUAL_HEADER_BYTES = 2**18
 """Room for EXIF, a thumbnail and a colour profile."""
 
@@ -33,15 +35,14 @@ class Header(NamedTuple):
 def decode_jpeg(file: BinaryIO, enough: int | None = None) -> Raster:
     """With `enough`, the picture may come reduced, to no less than that many pixels a side."""
     data, (bits, channels, exif, first_scan) = _read(file)
-    end = data.rfind(END, first_scan)  # An earlier one is a thumbnail's.
-    if end < 0:
+    if data.rfind(END, first_scan) < 0:  # An earlier one is a thumbnail's.
         raise EOFError("its end is missing")
     if channels == 4 or (enough and bits == 8):  # Pillow knows the several ways to store CMYK.
         image = open_header("Jpeg", BytesIO(data))
         image.draft(None, (enough, enough) if enough else None)
         return Raster(from_pillow(image))
     samples = imagecodecs.jpeg8_decode(data)
-    if _was_filled_in(samples, data, end, grey=1 << bits - 1):
+    if _was_filled_in(samples, data, first_scan, grey=1 << bits - 1):
         raise EOFError("its last rows are missing")
     return Raster(upright(samples, orientation_in(exif)))
 
@@ -72,9 +73,11 @@ def _parse_header(data: bytes) -> Header | None:
     return None
 
 
-def _was_filled_in(samples: Pixels, data: bytes, end: int, grey: int) -> bool:
-    """Whether a partial file has been given an end marker, as recovery tools do. libjpeg paints the rest mid-grey."""
+def _was_filled_in(samples: Pixels, data: bytes, first_scan: int, grey: int) -> bool:
+    """Whether a marker, from damage or from a recovery tool, cut the pixels short. libjpeg paints the rest mid-grey."""
     if set(samples[-1:, -1].ravel().tolist()) != {grey}:
         return False
-    # The corner may really be grey. Only a partial picture changes when there is more to read.
-    return not np.array_equal(samples, imagecodecs.jpeg8_decode(data[:end] + bytes(range(255)) + END))
+    # The corner may really be grey. Only a partial picture changes when there is more to read before that marker.
+    ends_scan = MARKER_BUT_RESTART if RESTART_INTERVAL in data[:first_scan] else MARKER
+    end = next(ends_scan.finditer(data, first_scan)).start()
+    return not np.array_equal(samples, imagecodecs.jpeg8_decode(data[:end] + bytes(range(255)) + data[end:]))

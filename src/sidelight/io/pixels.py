@@ -32,6 +32,7 @@ def bright_half(levels: Pixels) -> Bools:
     return np.ascontiguousarray(levels > (peak / 2 if levels.dtype.kind == "f" else peak // 2))
 
 
+@np.errstate(all="ignore")  # `standardise` names what is not finite.
 def fill_hidden(colour: Pixels, visible: Bools) -> Pixels:
     """A copy with the mean visible colour under transparent pixels, so that what a file hides there has no effect."""
     where = visible if colour.ndim == 2 else visible[..., None]

@@ -53,6 +53,7 @@ def _check_page(page: tifffile.TiffPage, file_size: int) -> None:
         raise EOFError("some of its rows are missing")
 
 
+@np.errstate(all="ignore")  # Samples that are not finite are refused later, with the cause.
 def _as_shown(samples: Pixels, page: tifffile.TiffPage, photometric: PHOTOMETRIC) -> Pixels:
     """Grey or RGB, then any alpha, from (H, W, C) samples as stored."""
     count = COLOUR_SAMPLES[photometric]
