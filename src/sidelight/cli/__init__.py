@@ -6,16 +6,20 @@ Each command imports the library inside its own body, so that `--help` loads non
 import gc
 import os
 import sys
+import threading
 
 INTERRUPTED = 130
 """What shells report for Ctrl-C."""
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
-"""Importing numba makes about this many objects that stay. At Python's 700, it would search them again and again."""
+START_SECONDS = 1.5
+"""The garbage collector waits this long. Loading numba makes a great many objects to search, and no garbage."""
 
 
 def main() -> None:
     """The `sidelight` command."""
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.disable()
+    started = threading.Timer(START_SECONDS, gc.enable)
+    started.daemon = True
+    started.start()
     try:
         from sidelight.cli.app import run
 
