@@ -18,9 +18,9 @@ PAGE = HERE.parent / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 
 `python -m benchmarks [SECTION...]` measures these figures and writes this page. It reads the public data sets from
-`$SIDELIGHT_DATA`, or from `../shared/data` beside the checkout. Neither paper's own photos are available, so nothing here
-reproduces a paper's numbers. One FFT, the unit of speed, is `scipy.fft.rfft2` of a 512² float32 array, timed in the
-same run.
+`$SIDELIGHT_DATA`, or from `../shared/data` beside the checkout. Neither paper's own photos are available, so nothing
+here reproduces a paper's numbers. One FFT, the unit of speed, is `scipy.fft.rfft2` of a 512² float32 array, timed in
+the same run.
 """
 PART = re.compile(r"<!-- section: (\w+) -->\n(.*?)(?=<!-- section: |\Z)", re.DOTALL)
 

@@ -134,7 +134,8 @@ def _name_regions(picture: Image.Image, values: Ints, entries: list[LegendEntry]
     for entry in entries:
         own = np.where(sketch == entry.value, depths, 0)
         if own.max(initial=0) >= _LEAST_DEPTH:
-            y, x = (np.array(np.unravel_index(own.argmax(), own.shape)) + 0.5) * stride
+            deepest = np.argwhere(own == own.max())
+            y, x = (deepest[len(deepest) // 2] + 0.5) * stride
             name = legible(entry.name, face, picture.width / 3)
             reach = face.getlength(name) / 2 + letter / 2
             x = min(max(x, reach), picture.width - reach)

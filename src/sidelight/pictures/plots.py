@@ -134,7 +134,8 @@ def plot_accuracy_by_slant(ax: Axes, results: Mapping[str, tuple[ArrayLike, Arra
     lines = []
     for number, (slants, right) in enumerate(results.values()):
         slants = np.asarray(slants, float)
-        _, bands = np.unique(np.round(slants / _SLANT_STEP), return_inverse=True)
+        # Few lights stand overhead or on the horizon, so those join the next band.
+        _, bands = np.unique(np.round(slants.clip(15, 75) / _SLANT_STEP), return_inverse=True)
         x, y = (np.bincount(bands, values) / np.bincount(bands) for values in (slants, 100 * np.asarray(right, float)))
         lines += ax.plot(x, y, "o-", color=colour(number), markersize=4, clip_on=False, zorder=3 - number / 100)
     ax.set(xlim=(0, 90), ylim=(0, 100), xticks=range(0, 91, _SLANT_STEP))

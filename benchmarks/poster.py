@@ -1,0 +1,58 @@
+"""The poster's tables, on rendered materials."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+
+import numpy as np
+
+from benchmarks.datasets import BONN, CREDITS, material_names, rendered_photos
+from benchmarks.harness import Table
+from sidelight.evaluation.references import Described, describe_photos, one_reference, top_lit
+from sidelight.evaluation.scores import ranking_table, top_lit_table
+from sidelight.evaluation.trials import Photos
+
+METHODS = ("gabor", "steerable", "car", "gmrf", "signature", "deep")
+FITTED_ON_MATERIALS = ("signature", "deep")
+
+
+def describe_materials(method: str, materials: Sequence[str]) -> Described:
+    """A material at a time, since all 2,430 renders would take 640 MB."""
+    parts = [describe_photos(method, rendered_photos(name, BONN), None, None) for name in materials]
+    rows = [row for part in parts for row in part.rows.values()]
+    return Described(method + "*" * (method in FITTED_ON_MATERIALS), parts[0].method, dict(enumerate(rows)))
+
+
+def tables(methods: Sequence[str], materials: Sequence[str]) -> Iterator[Table]:
+    count = len(materials) * len(BONN)
+    photos = Photos(np.arange(count), np.repeat(materials, len(BONN)), np.tile(BONN, (len(materials), 1)))
+    trials, rankings = [], []
+    for method in methods:
+        described = describe_materials(method, materials)
+        trials.append(top_lit(photos, described))
+        rankings.append(one_reference(photos, described))
+    source = (
+        f"Renders, not photographs: {len(materials)} materials, 512² and grey, under the 81 lights of the Bonn"
+        " database. The methods marked \\* were fitted on renders of these same materials, so their rows flatter them."
+        f" {CREDITS['materials']}."
+    )
+    yield Table(
+        "Top-lit reference",
+        f"Percent right by the query's slant, with each material's overhead render as its one reference. {source}",
+        ["Method", "0–30°", "45–65°", "75°", "All"],
+        [[method, *(f"{score:.1f}" for score in scores)] for method, _, *scores in top_lit_table(trials).rows],
+    )
+    ranked = ranking_table(rankings)
+    yield Table(
+        "Random reference, and recall",
+        f"{ranked.note} The renders are those of the table above.",
+        ["Method", *ranked.headings[2:]],
+        [[method, *(f"{score:.3f}" for score in scores)] for method, _, *scores in ranked.rows],
+    )
+
+
+def run() -> Iterator[Table]:
+    has_deep = find_spec("torch") and find_spec("transformers")
+    if not has_deep:
+        print("The deep extra is not installed, so its row is left out.", file=sys.stderr)
+    yield from tables([method for method in METHODS if has_deep or method != "deep"], material_names())

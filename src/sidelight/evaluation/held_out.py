@@ -1,0 +1,69 @@
+"""How a trained classifier does under lights, and on pieces, that it has not seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sidelight.batch import Images, OnSkip, Progress, measure
+from sidelight.errors import ImageError, TrainingError
+from sidelight.evaluation.tilt_sweep import Energies
+from sidelight.evaluation.trials import Photos, Trial
+from sidelight.io.images import load_photo
+from sidelight.models import hemisphere
+from sidelight.models.hemisphere import Measurement
+from sidelight.photo import Photo
+
+
+@dataclass(frozen=True)
+class Measured:
+    """For each photo, by its position in the collection: the part to train on, and the part to test on."""
+
+    rows: Mapping[int, tuple[Measurement, Measurement]]
+
+
+def measure_wholes(images: Images, progress: Progress | None, on_skip: OnSkip) -> Measured:
+    measured = measure(hemisphere.measure_photo, images, progress=progress, on_skip=on_skip)
+    return Measured({position: (whole, whole) for position, whole in measured})
+
+
+def measure_halves(images: Images, progress: Progress | None, on_skip: OnSkip) -> Measured:
+    """A photo whose halves are too small or too plain is sound, so it sits this protocol out without being skipped."""
+    rows, cause = {}, None
+    for position, halves in measure(_halves, images, progress=progress, on_skip=on_skip):
+        if isinstance(halves, str):
+            cause = halves
+        else:
+            rows[position] = halves
+    if not rows:
+        raise TrainingError(f"half a photo is not enough: {cause}")
+    return Measured(rows)
+
+
+def _halves(photo: Photo) -> tuple[Measurement, Measurement] | str:
+    """Left and right, or top and bottom of an upright photo; or why they cannot be measured."""
+    height, width = photo.shape
+    across, down = (width // 2, height) if width >= height else (width, height // 2)
+    regions = (0, 0, across, down), (width - across, height - down, across, down)
+    try:
+        first, second = (hemisphere.measure_photo(load_photo(photo, region=region)) for region in regions)
+    except ImageError as error:
+        return str(error)
+    return first, second
+
+
+def hemisphere_trial(photos: Photos, measured: Measured) -> Trial:
+    trained, tested = _split(photos)
+    parts = [measured.rows[position][0] for position in trained.positions.tolist()]
+    model = hemisphere.fit(parts, trained.labels, trained.lights)
+    answers = [model.identify_measurement(measured.rows[position][1]) for position in tested.positions.tolist()]
+    return Trial.of_answers("hemisphere", trained, tested, answers, model.tilt_period)
+
+
+def lissajous_trial(photos: Photos, energies: Energies) -> Trial:
+    return energies.trial("lissajous", *_split(photos), "six")
+
+
+def _split(photos: Photos) -> tuple[Photos, Photos]:
+    training = photos.alternate()
+    if training.all():
+        raise TrainingError(f"it needs a class with two {'photos' if photos.lights is None else 'lights'}")
+    return photos[training], photos[~training]

@@ -1,0 +1,201 @@
+"""Run protocols on a collection, measuring each photo once for each method."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from os.path import commonpath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sidelight.batch import Images, OnSkip, Progress
+from sidelight.errors import CollectionError, ImageError, OptionError, TrainingError
+from sidelight.evaluation import held_out, references, scores, tilt_sweep
+from sidelight.evaluation.trials import Photos
+from sidelight.io.collection import Collection, read_collection
+from sidelight.io.files import PathLike
+from sidelight.io.names import printable
+from sidelight.pictures.tables import Table
+from sidelight.retrieval.methods import METHODS
+
+Measure = Callable[[Images, Progress | None, OnSkip], Any]
+"""Reads every photo. The `rows` of its result hold what it measured, by position."""
+
+
+@dataclass(frozen=True)
+class Protocol:
+    steps: Mapping[str, tuple[Measure, Callable[[Photos, Any], Any]]]
+    """For each method: how to measure the photos, and how to get a result from the measurements."""
+    tabulate: Callable[[list[Any], Collection], list[Table]]
+    needs_lights: bool = False
+
+
+_DESCRIBE = {name: partial(references.describe_photos, name) for name in METHODS}
+
+PROTOCOLS = {
+    "held-out-lights": Protocol(
+        {
+            "hemisphere": (held_out.measure_wholes, held_out.hemisphere_trial),
+            "lissajous": (tilt_sweep.measure_energies, held_out.lissajous_trial),
+        },
+        lambda trials, _: [scores.lights_table(trials)],
+    ),
+    "held-out-pieces": Protocol(
+        {"hemisphere": (held_out.measure_halves, held_out.hemisphere_trial)},
+        lambda trials, _: [scores.pieces_table(trials)],
+    ),
+    "tilt-sweep": Protocol(
+        {"lissajous": (tilt_sweep.measure_energies, tilt_sweep.tilt_sweeps)},
+        lambda results, collection: scores.sweep_tables(results[0], collection.paths),
+        needs_lights=True,
+    ),
+    "top-lit": Protocol(
+        {name: (describe, references.top_lit) for name, describe in _DESCRIBE.items()},
+        lambda trials, _: [scores.top_lit_table(trials)],
+        needs_lights=True,
+    ),
+    "one-reference": Protocol(
+        {name: (describe, references.one_reference) for name, describe in _DESCRIBE.items()},
+        lambda rankings, _: [scores.ranking_table(rankings)],
+    ),
+}
+METHOD_NAMES = ("hemisphere", "lissajous", *METHODS)
+DEFAULT_METHODS = tuple(name for name in METHOD_NAMES if name != "deep")
+"""`deep` needs an extra and a download, so it runs only when it is named."""
+
+
+@dataclass
+class Evaluation:
+    collection: Collection
+    folder: str
+    """Where the photos are, as error messages spell it."""
+    results: dict[str, list[Any]] = field(default_factory=dict)
+    """By protocol, one result for each method."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why a protocol, or one method in it, could not run on this collection."""
+    skipped: dict[int, ImageError] = field(default_factory=dict)
+    """By position, the photos that a method could not use."""
+
+    @property
+    def name(self) -> str:
+        return printable(Path(self.folder).resolve().name)
+
+    def tables_of(self, protocol: str) -> list[Table]:
+        return PROTOCOLS[protocol].tabulate(self.results[protocol], self.collection)
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for name in PROTOCOLS if name in self.results for table in self.tables_of(name)]
+
+
+def evaluate(
+    collection: Collection | PathLike,
+    protocols: Iterable[str] | None = None,
+    methods: Iterable[str] | None = None,
+    *,
+    progress: Progress | None = None,
+    on_skip: OnSkip | None = None,
+) -> Evaluation:
+    """Run `protocols` with `methods` on a collection or its folder. By default, all that the collection supports.
+
+    A photo that cannot be used is skipped, and goes once to `on_skip`. If a protocol that was asked for by name cannot
+    run, or none can, `CollectionError` says why.
+    """
+    named = _chosen(protocols, list(PROTOCOLS), "protocol")
+    plan = _plan(named, _chosen(methods, METHOD_NAMES, "method"))
+    if isinstance(collection, Collection):
+        evaluation = Evaluation(
+            collection, printable(commonpath([Path(path).absolute().parent for path in collection.paths]))
+        )
+    else:
+        evaluation = Evaluation(read_collection(collection), printable(Path(collection)))
+    failures = _carry_out(plan, evaluation, progress, on_skip)
+
+    for protocol, reasons in failures.items():
+        if protocol not in evaluation.results and len(set(reasons.values())) == 1:
+            evaluation.left_out[protocol] = next(iter(reasons.values()))
+        else:
+            evaluation.left_out |= {f"{protocol} with {method}": reason for method, reason in reasons.items()}
+    missing = [protocol for protocol in plan if protocol not in evaluation.results]
+    if missing and (named or not evaluation.results):
+        reason = next(iter(failures[missing[0]].values()))
+        raise CollectionError(f"{evaluation.folder}: {missing[0]} cannot run: {reason}")
+    return evaluation
+
+
+def _chosen(names: Iterable[str] | None, choices: Sequence[str], noun: str) -> list[str]:
+    names = [names] if isinstance(names, str) else list(names or ())
+    for name in names:
+        if name not in choices:
+            raise OptionError(f"there is no {noun} {name!r}; choose from {', '.join(choices)}")
+    return [choice for choice in choices if choice in names]
+
+
+def _plan(protocols: list[str], methods: list[str]) -> dict[str, list[str]]:
+    """The methods to run under each protocol."""
+    plan = {
+        name: [method for method in methods or DEFAULT_METHODS if method in PROTOCOLS[name].steps]
+        for name in protocols or PROTOCOLS
+    }
+    for name in protocols:
+        if not plan[name]:
+            raise OptionError(f"{name} is a protocol for {', '.join(PROTOCOLS[name].steps)}, not {', '.join(methods)}")
+    for method in methods:
+        if not any(method in planned for planned in plan.values()):
+            fitting = [name for name, protocol in PROTOCOLS.items() if method in protocol.steps]
+            raise OptionError(f"{method} is evaluated by {', '.join(fitting)}, not {', '.join(protocols)}")
+    return {name: planned for name, planned in plan.items() if planned}
+
+
+def _carry_out(
+    plan: dict[str, list[str]], evaluation: Evaluation, progress: Progress | None, on_skip: OnSkip | None
+) -> dict[str, dict[str, str]]:
+    """Fill in the results, holding one method's measurements at a time. Returns why steps failed."""
+    collection = evaluation.collection
+    count = len(collection.paths)
+    photos = Photos(np.arange(count), np.array(collection.labels, dtype=str), collection.lights)
+    failures: dict[str, dict[str, str]] = defaultdict(dict)
+    passes: dict[Measure, list[tuple[str, str]]] = defaultdict(list)
+    for protocol, methods in plan.items():
+        for method in methods:
+            if collection.lights is None and (PROTOCOLS[protocol].needs_lights or method == "lissajous"):
+                failures[protocol][method] = "it needs the light of each photo"
+            else:
+                passes[PROTOCOLS[protocol].steps[method][0]].append((protocol, method))
+
+    def advance(before: int, done: int, _: int) -> None:
+        if progress is not None:
+            progress(before + done, len(passes) * count)
+
+    for number, (measure, steps) in enumerate(passes.items()):
+        try:
+            measured, errors = _measure(measure, collection, partial(advance, number * count))
+        except TrainingError as error:
+            for protocol, method in steps:
+                failures[protocol][method] = str(error)
+            continue
+        for position in sorted(errors.keys() - evaluation.skipped.keys()):
+            evaluation.skipped[position] = errors[position]
+            if on_skip is not None:
+                on_skip(position, errors[position])
+        for protocol, method in steps:
+            try:
+                result = PROTOCOLS[protocol].steps[method][1](photos[np.array(sorted(measured.rows))], measured)
+                evaluation.results.setdefault(protocol, []).append(result)
+            except TrainingError as error:
+                failures[protocol][method] = str(error)
+    return failures
+
+
+def _measure(measure: Measure, collection: Collection, progress: Progress) -> tuple[Any, dict[int, ImageError]]:
+    """Where every photo fails, the method does not suit the collection: that is one error, not one for each photo."""
+    errors: dict[int, ImageError] = {}
+
+    def skip(position: int, error: ImageError) -> None:
+        errors[position] = error
+        if len(errors) == len(collection.paths):
+            raise TrainingError(f"no photo can be used: {errors[min(errors)]}")
+
+    return measure(collection.paths, progress, skip), errors

@@ -1,0 +1,158 @@
+"""The tables of each protocol."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from sidelight.arrays import Bools, Floats
+from sidelight.evaluation.references import Ranking
+from sidelight.evaluation.tilt_sweep import SETS, Sweep
+from sidelight.evaluation.trials import Trial
+from sidelight.io.names import printable
+from sidelight.pictures.tables import Cell, Table
+
+LEAST_SLANT_FOR_TILT = 30.0
+"""Nearer overhead, a small move of the light is a large change of tilt."""
+
+SLANT_BAND_EDGES = (37.5, 70.0)
+"""Midway across the gaps between the poster's bands: 0–30°, 45–65° and 75°."""
+
+_MISCLASSIFICATIONS_SHOWN = 10
+
+
+def _percent(hits: Bools, decimals: int = 1) -> float | None:
+    return round(100 * float(hits.mean()), decimals) if len(hits) else None
+
+
+def _median(errors: Floats | None) -> float | None:
+    return round(float(np.median(errors)), 1) if errors is not None and len(errors) else None
+
+
+def sweep_tables(sweeps: Sequence[Sweep], paths: Sequence[Path]) -> list[Table]:
+    tables = [_errors_by_filter_set(sweeps), _misclassifications(sweeps, paths), _tilt_errors(sweeps)]
+    return [table for table in tables if table.rows]
+
+
+def _errors_by_filter_set(sweeps: Sequence[Sweep]) -> Table:
+    def row(slant: float | None, some: Sequence[Sweep]) -> list[Cell]:
+        wrong = [np.concatenate([~sweep.trials[name].right for sweep in some]) for name in SETS]
+        classes = np.unique(np.concatenate([sweep.photos.labels for sweep in some]))
+        return ["all" if slant is None else round(slant), len(classes), len(wrong[0]), *(_percent(w, 2) for w in wrong)]
+
+    contested = [sweep for sweep in sweeps if sweep.trials[SETS[0]].has_rivals]
+    rows = [row(sweep.slant, [sweep]) for sweep in contested] + ([row(None, contested)] if len(contested) > 1 else [])
+    note = "Each slant apart: trained on every other tilt, and tested on the rest."
+    if opposite := [f"{sweep.slant:.0f}°" for sweep in contested if sweep.opposite]:
+        note += (
+            f" At slant {', '.join(opposite)} that left some class too few tilts, so it was tested on the lights"
+            " opposite those it was trained on, which is easier."
+        )
+    columns = {"slant": "Slant °", "classes": "Classes", "photos": "Photos"}
+    columns |= {f"{name}_filters_error_percent": f"{name.title()} filters %" for name in SETS}
+    return Table("filter_sets", "Lissajous classifier: errors by filter set", columns, rows, note)
+
+
+def _misclassifications(sweeps: Sequence[Sweep], paths: Sequence[Path]) -> Table:
+    rows: list[list[Cell]] = []
+    for name in SETS:
+        for trial in (sweep.trials[name] for sweep in sweeps):
+            for row in np.flatnonzero(~trial.right):
+                tilt, slant = (round(angle) for angle in trial.tested.angles[row].tolist())
+                photo, told = printable(paths[trial.tested.positions[row]].name), trial.answers[row].tilt
+                guess: list[Cell] = [str(trial.guesses[row]), None if told is None else round(told) % 180]
+                rows.append([name, str(trial.tested.labels[row]), photo, tilt, slant, *guess])
+    columns = {"filters": "Filters", "label": "Class", "photo": "Photo", "tilt": "Tilt °", "slant": "Slant °"}
+    columns |= {"taken_for": "Taken for", "taken_tilt": "At tilt °"}
+    title = "Lissajous classifier: misclassifications"
+    return Table("misclassifications", title, columns, rows, shown=_MISCLASSIFICATIONS_SHOWN)
+
+
+def _tilt_errors(sweeps: Sequence[Sweep]) -> Table:
+    rows: list[list[Cell]] = []
+    for name in SETS:
+        if any(sweep.trials[name].tilt_errors is not None for sweep in sweeps):
+            errors = np.concatenate([sweep.tilt_errors(name) for sweep in sweeps])
+            rms = round(float(np.sqrt(np.mean(errors**2))), 1)
+            rows.append([name, len(errors), _median(errors), rms, _percent(errors <= 5), _percent(errors <= 10)])
+    columns = {"filters": "Filters", "photos": "Photos", "median_error": "Median °", "rms_error": "RMS °"}
+    columns |= {"within_5_percent": "Within 5° %", "within_10_percent": "Within 10° %"}
+    note = "Modulo 180°, over all slants. A tilt that the model withholds counts as 90°."
+    return Table("tilt_errors", "Lissajous classifier: tilt error", columns, rows, note)
+
+
+def oblique_tilt_errors(trial: Trial) -> tuple[Bools, Floats] | None:
+    """Which tested photos were lit from far enough aside for tilt to be scored, and their errors."""
+    if (errors := trial.tilt_errors) is None:
+        return None
+    oblique = trial.tested.angles[:, 1] >= LEAST_SLANT_FOR_TILT
+    return (oblique, errors[oblique]) if oblique.any() else None
+
+
+def _held_out_table(name: str, title: str, note: str, trials: Sequence[Trial]) -> Table:
+    rows: list[list[Cell]] = []
+    for trial in trials:
+        right, wrong_yet_known = _percent(trial.right), _percent(trial.known & ~trial.right)
+        tilt = oblique_tilt_errors(trial)
+        scores = (
+            [right, _percent(trial.known), wrong_yet_known] if trial.has_rivals else [None, _percent(trial.known), None]
+        )
+        rows.append([trial.method, len(trial.tested), *scores, _median(tilt and tilt[1]), _median(trial.slant_errors)])
+    columns = {"method": "Method", "photos": "Photos", "right_percent": "Right %", "known_percent": "Known %"}
+    columns |= {"wrong_yet_known_percent": "Wrong yet known %", "tilt_error": "Tilt error °"}
+    columns |= {"slant_error": "Slant error °"}
+    if trials[0].tested.lights is not None:
+        note += (
+            f" Errors are medians. Tilt is scored at slants of {LEAST_SLANT_FOR_TILT:.0f}° and more, and a"
+            " withheld angle counts as 90°."
+        )
+    if any(trial.method == "lissajous" for trial in trials):
+        note += " The Lissajous model, with six filters, tells tilt only modulo 180°."
+    return Table(name, title, columns, rows, note)
+
+
+def lights_table(trials: Sequence[Trial]) -> Table:
+    unit = "photo" if trials[0].tested.lights is None else "light"
+    note = f"Trained on every other {unit} of each class, and tested on the rest."
+    return _held_out_table("held_out_lights", f"Held-out {unit}s", note, trials)
+
+
+def pieces_table(trials: Sequence[Trial]) -> Table:
+    note = "Trained on one half of every other photo, and tested on the other half of the remaining photos."
+    return _held_out_table("held_out_pieces", "Held-out pieces", note, trials)
+
+
+def top_lit_table(trials: Sequence[Trial]) -> Table:
+    rows: list[list[Cell]] = []
+    for trial in trials:
+        bands = np.digitize(trial.tested.angles[:, 1], SLANT_BAND_EDGES)
+        by_band = [_percent(trial.right[bands == band]) for band in range(len(SLANT_BAND_EDGES) + 1)]
+        rows.append([trial.method, len(trial.tested), *by_band, _percent(trial.right)])
+    edges = pairwise(map(int, (0, *SLANT_BAND_EDGES, 90)))
+    columns = {"method": "Method", "photos": "Photos"}
+    columns |= {f"slant_{low}_to_{high}_percent": f"{low}–{high}° %" for low, high in edges}
+    note = (
+        "Percent right, by the query's slant. Each class's one reference is its photo lit from nearest overhead, here"
+        f" at a slant of at most {trials[0].trained.angles[:, 1].max():.0f}°."
+    )
+    return Table("top_lit", "Search with a top-lit reference", columns | {"right_percent": "All %"}, rows, note)
+
+
+def ranking_table(rankings: Sequence[Ranking]) -> Table:
+    depths = sorted({depth for ranking in rankings for depth in ranking.recall})
+    rows: list[list[Cell]] = [
+        [ranking.trial.method, ranking.queries, round(ranking.correct, 3), *_recalls(ranking.recall, depths)]
+        for ranking in rankings
+    ]
+    columns = {"method": "Method", "queries": "Queries", "p_correct": "P(correct)"}
+    columns |= {f"recall_at_{depth}": f"Recall at {depth}" for depth in depths}
+    note = (
+        "P(correct) is the chance that the nearest reference is right when each class has one, drawn at random. Recall"
+        " at n is the share of the query's class among its n nearest photos, itself included."
+    )
+    return Table("one_reference", "Search with one random reference", columns, rows, note)
+
+
+def _recalls(recall: Mapping[int, float], depths: Sequence[int]) -> list[Cell]:
+    return [round(recall[depth], 3) if depth in recall else None for depth in depths]
