@@ -75,9 +75,9 @@ def test_masked_pixels_do_not_count(method, radius):
 @pytest.mark.parametrize("method", ["gmrf", "car"])
 def test_the_edge_of_a_mask_is_not_taken_for_texture(method):
     image, mask = texture((384, 384), blur=(0.6, 2)), np.hypot(*np.ogrid[-192:192, -192:192]) < 180
-    chosen = get_method(method)
-    distance = np.abs(chosen.describe(Photo(image, mask)) - chosen.describe(Photo(image))).sum()
-    assert distance < chosen.close_grey / 10
+    describe, cut_out = get_method(method).describe, np.where(mask, image, 0)
+    masked, unmasked = (np.abs(describe(Photo(cut_out, m)) - describe(Photo(image))).sum() for m in (mask, None))
+    assert masked < unmasked / 5
 
 
 ROWS, COLUMNS = np.indices((96, 96))

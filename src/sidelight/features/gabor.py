@@ -11,7 +11,7 @@ from scipy import fft
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.planes import channelwise_method
-from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, tile_spectra
+from sidelight.features.tiles import Spectrum, log_contrast, tile_spectra
 from sidelight.features.views import Method
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
@@ -49,7 +49,7 @@ def gabor_features(photo: Photo) -> Floats:
     Exposure cancels. Orientations run anticlockwise from a frequency vector that points right.
     """
     mean, power = np.mean([_moments(spectrum) for spectrum in tile_spectra(photo, "the Gabor method")], axis=0)
-    return np.log(np.concatenate([mean, np.sqrt(np.maximum(power - mean**2, 0))]) + CONTRAST_FLOOR)
+    return log_contrast(np.concatenate([mean, np.sqrt(np.maximum(power - mean**2, 0))]))
 
 
 def _moments(spectrum: Spectrum) -> Floats:

@@ -71,18 +71,18 @@ def gradient_parameters(photo: Photo, levels: int, neighbours: int, prior: float
     margin = reach(offsets) + 1  # The gradient reaches one pixel further.
     side = (2 * margin + 2) * 2 ** (levels - 1)
     require_size(photo, side, "the GMRF method" if symmetric else "the CAR method")
-    grams, counts = [], []
+    moments: list[Floats] = []
     for plane, mask in gaussian_pyramid(photo, levels):
         sites = _interior(plane.shape, margin, mask)
         if not sites.any():
-            if not grams:
+            if not moments:
                 raise TooSmallError(f"too small: the mask leaves no solid patch {2 * margin + 1} pixels across")
             sites = _interior(plane.shape, margin)  # Too narrow for this level. What is masked is at least plain.
-        counts += 2 * [np.count_nonzero(sites)]
-        grams += [_lagged_gram(component, sites, offsets, symmetric=symmetric) for component in gradient(plane)]
-    moments = np.array(grams) / np.array(counts)[:, None, None]
+        for component in gradient(plane):
+            moments.append(_lagged_gram(component, sites, offsets, symmetric=symmetric) / np.count_nonzero(sites))
     # One prior for all, since a component with no gradient of its own has only rounding to scale by.
-    return solve_gram(moments, prior * moments[:, 0, 0].max() + np.finfo(float).tiny).ravel()
+    energy = max(moment[0, 0] for moment in moments)
+    return solve_gram(np.array(moments), prior * energy + np.finfo(float).tiny).ravel()
 
 
 def _interior(shape: tuple[int, ...], margin: int, mask: Bools | None = None) -> Bools:
@@ -129,7 +129,7 @@ def solve_gram(gram: Floats, prior: float) -> Floats:
     return np.linalg.solve(precision, gram[..., 1:, :1])[..., 0]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _add_outer(typing_context: Any, sums: Any, v: Any) -> Any:
     """`sums` plus v[i] × v[j] for each j ≤ i, written out in full. As a loop, the compiler would not unroll it."""
 

@@ -15,7 +15,7 @@ from scipy import fft
 
 from sidelight.arrays import Floats
 from sidelight.features.planes import channelwise_method
-from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, tile_spectra
+from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, log_contrast, tile_spectra
 from sidelight.features.views import Method
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
@@ -71,7 +71,7 @@ def _statistics(spectrum: Spectrum) -> Iterator[Floats]:
     highpass, levels, residual = decompose(spectrum)
     tile = _real_image(spectrum)
     yield _marginals(tile)
-    yield _log(np.array([highpass, tile.max(), -tile.min()]))
+    yield log_contrast(np.array([highpass, tile.max(), -tile.min()]))
     for lowpass in [*(level.lowpass for level in levels), residual]:
         yield _marginals(lowpass)
         yield _autocorrelation(_standardise(lowpass))
@@ -81,8 +81,8 @@ def _statistics(spectrum: Spectrum) -> Iterator[Floats]:
 
 def _band_statistics(level: Level) -> Iterator[Floats]:
     magnitudes = np.abs(level.bands)
-    yield _log(magnitudes.mean(axis=(1, 2)))
-    yield _log(magnitudes.std(axis=(1, 2)))
+    yield log_contrast(magnitudes.mean(axis=(1, 2)))
+    yield log_contrast(magnitudes.std(axis=(1, 2)))
     magnitudes = _standardise(magnitudes)
     yield from map(_autocorrelation, magnitudes)
     yield _correlations(magnitudes, magnitudes)[np.triu_indices(ORIENTATIONS, 1)]
@@ -101,7 +101,7 @@ def _marginals(image: Floats) -> Floats:
     scores = _standardise(image).ravel()
     squares = scores * scores
     skewness, kurtosis = squares @ scores / len(scores), squares @ squares / len(scores)
-    return np.array([_log(image.std()), np.arcsinh(skewness), np.log1p(kurtosis)])
+    return np.array([log_contrast(image.std()), np.arcsinh(skewness), np.log1p(kurtosis)])
 
 
 def _autocorrelation(scores: Floats) -> Floats:
@@ -123,10 +123,6 @@ def _standardise(images: Floats) -> Floats:
     rows = centred.reshape(*centred.shape[:-2], 1, 1, -1)
     centred /= np.sqrt(np.vecdot(rows, rows) / rows.shape[-1] + np.float32(CONTRAST_FLOOR**2))
     return np.asarray(centred)
-
-
-def _log(contrasts: Any) -> Floats:
-    return np.asarray(np.log(contrasts + CONTRAST_FLOOR))
 
 
 def _image(spectrum: Spectrum) -> Spectrum:

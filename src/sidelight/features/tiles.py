@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
+from sidelight.arrays import Floats
 from sidelight.features.planes import filled_plane
 from sidelight.features.sample import require_size, solid_pixels
 from sidelight.photo import Photo
@@ -38,6 +39,11 @@ def tile_spectra(photo: Photo, purpose: str) -> Iterator[Spectrum]:
             spectrum = fft.fft2(plane[rows, columns], norm="forward")
             spectrum[0, 0] = 0
             yield spectrum
+
+
+def log_contrast(contrasts: ArrayLike) -> Floats:
+    """Logarithms make L1 distances relative, so that strong bands do not drown weak ones."""
+    return np.asarray(np.log(np.add(contrasts, CONTRAST_FLOOR)))
 
 
 def _spans(length: int) -> list[slice]:

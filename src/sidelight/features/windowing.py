@@ -59,7 +59,7 @@ def _feather(mask: Bools) -> Floats:
 @kernel
 def _fit_ramp(brightness: Pixels, down: Floats, along: Floats, feather: Floats | None) -> tuple[float, Ramp, float]:
     """The weighted mean, the least-squares ramp, and Σ weight²."""
-    w = wx = wy = wxx = wxy = wyy = wb = wbx = wby = area = 0.0
+    w = wx = wy = wxx = wxy = wyy = wb = wbx = wby = area = np.float64(0)
     for y in range(len(down)):
         row_w = row_wx = row_wxx = row_wb = row_wbx = row_area = np.float32(0)
         for column in range(len(along)):
@@ -67,7 +67,7 @@ def _fit_ramp(brightness: Pixels, down: Floats, along: Floats, feather: Floats |
             x, b = np.float32(np.int32(column)), np.float32(brightness[y, column])
             row_w, row_wx, row_wxx = row_w + weight, row_wx + weight * x, row_wxx + weight * x * x
             row_wb, row_wbx, row_area = row_wb + weight * b, row_wbx + weight * x * b, row_area + weight * weight
-        fade = float(down[y])
+        fade = np.float64(down[y])
         w, wy, wyy = w + fade * row_w, wy + fade * row_w * y, wyy + fade * row_w * y * y
         wx, wxy, wxx = wx + fade * row_wx, wxy + fade * row_wx * y, wxx + fade * row_wxx
         wb, wby, wbx = wb + fade * row_wb, wby + fade * row_wb * y, wbx + fade * row_wbx
