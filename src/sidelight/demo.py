@@ -28,7 +28,7 @@ from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
 from sidelight.retrieval.index import Index
 
-SEEDS = {"rock": 0, "weave": 1, "gravel": 5, "grain": 0, "plaster": 6, "sponge": 6}
+SEEDS = {"rock": 0, "weave": 20, "gravel": 5, "grain": 0, "plaster": 6, "sponge": 6}
 """The classes, each with a seed picked for its looks."""
 TEST_LIGHTS = ((150.0, 52.0), (20.0, 42.0), (250.0, 48.0), (335.0, 55.0), (70.0, 64.0), (205.0, 38.0))
 """One for each class, none of them in the ring that it is trained under."""
@@ -106,7 +106,7 @@ def _make(folder: Path, progress: Progress | None) -> list[Table]:
     ]
     advance()
 
-    segmented = overlay(Photo(mosaic), segment(model, Photo(mosaic)), model.classes, legend=False)
+    segmented = overlay(Photo(mosaic), segment(model, Photo(mosaic)), model.classes, legend=False, letter=23)
     pictured = [search for search in searched if search.name in PICTURED_SEARCHES]
     showcase(classified, pictured, mosaic, segmented).save(folder / "result.png")
     advance()
@@ -115,7 +115,7 @@ def _make(folder: Path, progress: Progress | None) -> list[Table]:
 
 def _photo(kind: str, seed: int, light: tuple[float, float], *, piece: int = 0, side: int = SIDE) -> Pixels:
     # Exposed for the light, as a camera would.
-    exposure = 1 / np.cos(np.radians(light[1]))
+    exposure = 0.85 / np.cos(np.radians(light[1]))
     return render(procedural_surface(kind, size=side, seed=seed, piece=piece), *light, exposure=exposure)
 
 

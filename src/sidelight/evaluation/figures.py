@@ -110,7 +110,7 @@ def _mistakes(trials: Sequence[Trial], paths: Sequence[Path]) -> Html:
     if not wrong:
         return Html()
     spread = np.linspace(0, len(wrong) - 1, min(_MOST_PAIRS, len(wrong)), dtype=int)
-    pairs = [_pair(*wrong[place], paths) for place in spread]
+    pairs = [_pair(trial, row, paths) for trial, row in (wrong[place] for place in spread)]
     note = f"{len(pairs)} of {len(wrong)} ({trials[0].method}), each beside a photo of the class it was taken for."
     return join([tag("h3", "Misclassified photos"), tag("p", note, class_="note"), tag("div", pairs, class_="pairs")])
 

@@ -63,7 +63,7 @@ def _views(method: Method, photo: Photo) -> tuple[Views, Views]:
 
 def top_lit(photos: Photos, described: Described) -> Trial:
     """Each class's reference is its photo with the light nearest overhead; all the others are queries."""
-    return _against(photos, [own[own.angles[:, 1].argmin(keepdims=True)] for own in photos.by_class()], described)
+    return _against(photos, [own[own.angles[:, 1].argmin(0, keepdims=True)] for own in photos.by_class()], described)
 
 
 def one_reference(photos: Photos, described: Described) -> Ranking:

@@ -58,7 +58,7 @@ def _misclassifications(sweeps: Sequence[Sweep], paths: Sequence[Path]) -> Table
     rows: list[list[Cell]] = []
     for name in SETS:
         for trial in (sweep.trials[name] for sweep in sweeps):
-            for row in np.flatnonzero(~trial.right):
+            for row in np.flatnonzero(~trial.right).tolist():
                 tilt, slant = (round(angle) for angle in trial.tested.angles[row].tolist())
                 photo, told = printable(paths[trial.tested.positions[row]].name), trial.answers[row].tilt
                 guess: list[Cell] = [str(trial.guesses[row]), None if told is None else round(told) % 180]

@@ -60,15 +60,24 @@ def confidence_map(segmentation: Segmentation) -> Image.Image:
 
 
 def overlay(
-    photo: Photo, segmentation: Segmentation, classes: Classes, *, longest: int | None = None, legend: bool = True
+    photo: Photo,
+    segmentation: Segmentation,
+    classes: Classes,
+    *,
+    longest: int | None = None,
+    legend: bool = True,
+    letter: int | None = None,
 ) -> Image.Image:
-    """The photo with each region tinted, outlined and named, and unknown regions hatched. The legend goes below."""
+    """The photo with each region tinted, outlined and named, and unknown regions hatched.
+
+    `longest` limits the photo's sides, the legend goes below it, and `letter` is the height of the text in pixels.
+    """
     picture = to_display(photo, longest)
     values = _values(segmentation, classes)
     entries = _entries(values, classes)
     values = np.asarray(Image.fromarray(values).resize(picture.size, Image.Resampling.NEAREST))
     # Lines and letters grow with the picture, so that it looks the same when fitted to a screen.
-    line, letter = max(1, round(max(picture.size) / 500)), max(11, round(max(picture.size) / 45))
+    line, letter = max(1, round(max(picture.size) / 500)), letter or max(12, round(max(picture.size) / 40))
     # Tinting the grey photo keeps a red surface from turning its blue label purple.
     picture = picture.convert("L").convert("RGB")
     picture = Image.blend(picture, Image.fromarray(_palette(len(classes)).take(values, axis=0)), _TINT)
@@ -79,7 +88,7 @@ def overlay(
 
 
 def _values(segmentation: Segmentation, classes: Classes) -> Ints:
-    values = segmentation.labels.astype(np.uint8 if len(classes) < _PALETTE_SIZE else np.uint16)
+    values: Ints = segmentation.labels.astype(np.uint8 if len(classes) < _PALETTE_SIZE else np.uint16)
     values[~segmentation.known] = len(classes)
     return values
 

@@ -49,7 +49,7 @@ def showcase(
         _classified(page, item, _MARGIN + column * (_TILE + _GAP), 120)
 
     draw.line((_MARGIN, 456, _WIDTH - _MARGIN, 456), RULE, 2)
-    _heading(draw, _MARGIN, 482, "Search", "One photo of each surface, lit from anywhere.")
+    _heading(draw, _MARGIN, 482, "Search", "The most similar surfaces, from one photo of each.")
     for row, search in enumerate(searched):
         _searched(page, search, _MARGIN, 566 + row * (_SMALL_TILE + 42))
 
@@ -96,8 +96,8 @@ def _searched(page: Image.Image, search: Searched, left: int, top: int) -> None:
         x = left + _SMALL_TILE + _ARROW + rank * (_SMALL_TILE + _GAP // 2)
         _paste(page, Image.fromarray(photo), x, top, _SMALL_TILE)
         same = name == search.name
-        write(draw, (x, below), name + " ✓" * same, _SMALL, fill=RIGHT if same else MUTED, bold=same)
-        write(draw, (x + _SMALL_TILE, below), f"{similarity:.2f}", _SMALL, fill=INK if same else MUTED, anchor="ra")
+        caption = f"{name}{' ✓' * same}  {similarity:.2f}"
+        write(draw, (x, below), caption, _SMALL, width=_SMALL_TILE, fill=RIGHT if same else MUTED, bold=same)
 
 
 def _dial(true: tuple[float, float], found: tuple[float, float] | None) -> Image.Image:

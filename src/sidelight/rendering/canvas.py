@@ -17,6 +17,8 @@ Range = tuple[float, float]
 
 # Cells and threads draw their own values from a table this long, which repeats too rarely to be seen.
 _TABLE = 4093
+# The step in number from one row of squares to the next: squares near each other never share a value.
+_ROW_STRIDE = 157
 
 
 class Relief(NamedTuple):
@@ -118,7 +120,7 @@ class Canvas:
 
     def mottle(self, strength: float, wavelength: float = 48.0) -> Floats:
         """Stains and speckle about 1, to multiply an albedo by."""
-        return np.exp(strength * self.fractal(wavelength, self.between(0.05, 0.5)))
+        return np.asarray(np.exp(strength * self.fractal(wavelength, self.between(0.05, 0.5))))
 
     def _frequencies(self, wavelength: float, stretch: float, angle: float) -> Floats:
         """Squared frequency over the half spectrum, in cycles per `wavelength`."""
@@ -133,9 +135,6 @@ class Canvas:
         # Dividing by the expected deviation, not the piece's own, keeps small pieces true to the material.
         deviation = 2 * float(np.sqrt(np.sum(amplitude**2)))
         return np.asarray(scipy.fft.irfft2(spectrum, (self.size, self.size), norm="forward") / deviation)
-
-
-_ROW_STRIDE = 157  # Far from every simple fraction of the table, so nearby squares never share a number.
 
 
 def grid_number(x: Floats, y: Floats) -> Ints:
@@ -154,7 +153,7 @@ def fraction(values: Floats) -> Floats:
 
 def step(values: Floats, low: float, high: float) -> Floats:
     """0 below `low`, 1 above `high`, and smooth between."""
-    share = np.clip((values - low) / (high - low), 0, 1)
+    share: Floats = np.clip((values - low) / (high - low), 0, 1)
     return share * share * (3 - 2 * share)
 
 

@@ -82,7 +82,7 @@ def photograph(
     levels = 255 * (radiance * float(exposure)) ** float(1 / gamma)
     if noise:
         levels += float(noise) * np.random.default_rng(seed).standard_normal(levels.shape, np.float32)
-    return np.clip(levels + 0.5, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(levels + 0.5, 0, 255), np.uint8)
 
 
 def render(

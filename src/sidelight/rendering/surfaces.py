@@ -61,7 +61,7 @@ class Surface:
 
 def slopes(height: Floats) -> tuple[Floats, Floats]:
     """The rise of a height map per pixel to the right, and per pixel up."""
-    per_row, per_column = np.gradient(height)
+    per_row, per_column = map(np.asarray, np.gradient(height))
     return per_column, per_row * Y_PER_ROW
 
 
