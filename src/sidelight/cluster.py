@@ -76,7 +76,8 @@ def dask_crew(address: str, run_batch: Callable[[Sequence[Any]], Any]) -> Iterat
         with reporting_failure():
             return partial(result, client.submit(operator.call, function, batch, pure=False))
 
-    with client:
+    # Dask would print its retries and a traceback of every failure that is reported here in one line.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL), client:
         # The function may hold a method's weights, so it travels once. As a task, it outlives any one worker.
         function = client.submit(cloudpickle.loads, cloudpickle.dumps(run_batch), pure=False)
         yield Crew(start, size)
