@@ -31,6 +31,12 @@ def test_features_are_one_model_per_level_and_gradient_component(features, symme
     assert features(Photo(plane), levels=levels, neighbours=neighbours) == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_photo_read_in_strips_counts_each_pixel_once():
+    plane = np.vstack([slow.texture((32, 9000), blur=blur) for blur in (0.5, (3, 0.5), 2)])
+    expected = slow.gradient_parameters(plane, 1, causal_offsets(2), 0.01, symmetric=False)
+    assert car_features(Photo(plane), levels=1, neighbours=2) == pytest.approx(expected, abs=1e-4)
+
+
 def test_car_recovers_the_weights_that_made_a_field():
     weights = [0.4, 0.3, -0.15, 0.1, -0.2, 0.05]
     field = slow.synthesise(weights, causal_offsets(6), 512, symmetric=False)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sidelight.arrays import Floats, Ints
 from sidelight.errors import OptionError
+from sidelight.features.gram import solve_gram
 from sidelight.features.planes import channelwise_method
 from sidelight.features.random_fields import (
     DEFAULTS,
@@ -18,7 +19,6 @@ from sidelight.features.random_fields import (
     field_gram,
     gradient_parameters,
     reach,
-    solve_gram,
 )
 from sidelight.features.views import Method
 from sidelight.jit import kernel

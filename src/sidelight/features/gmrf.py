@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from sidelight.arrays import Floats
+from sidelight.features.gram import solve_gram
 from sidelight.features.planes import channelwise_method
 from sidelight.features.random_fields import (
     DEFAULTS,
@@ -14,7 +15,6 @@ from sidelight.features.random_fields import (
     PRIOR,
     field_gram,
     gradient_parameters,
-    solve_gram,
 )
 from sidelight.features.views import Method
 from sidelight.photo import Photo
