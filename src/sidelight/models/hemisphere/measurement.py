@@ -1,0 +1,135 @@
+"""What the model keeps of a photo: its statistics and, for training, how they vary within it."""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from sidelight.arrays import Floats, Pixels
+from sidelight.features.cells import SLOTS, cell_sums
+from sidelight.features.sample import require_size
+from sidelight.features.statistics import NAMES, at_levels, orders, statistics, turned
+from sidelight.photo import Photo
+
+LEVELS = 4
+SMALLEST_SIDE = 32
+"""Two cells each way, with 4 × 4 pixels at the coarsest level."""
+WINDOW_SIDE = 64
+"""Training looks at windows of this size, to learn how a small crop differs from the whole."""
+MOST_WINDOWS = 16
+SMALLNESS_POWER = 0.75
+"""Variance falls with this power of the area: 1 if every pixel were new evidence, less since surfaces drift."""
+RETAKE_SIDE = 256
+"""A retake uses at most this much of the photo's centre."""
+
+_COUNT = SLOTS.index("count")
+_ORDERS = orders(at_levels(NAMES, range(LEVELS)))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The statistics of a photo or a part of one: every name at every level, flattened."""
+
+    values: Floats
+    area: float
+    has_colour: bool
+
+    @classmethod
+    def of_sums(cls, sums: Floats, has_colour: bool) -> "Reading":
+        return cls(flat_statistics(sums), float(areas(sums)), has_colour)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A training photo's reading, and (n, values) deviations from it. Those are only noise, so float16 will do."""
+
+    whole: Reading
+    pieces: Floats
+    """Of its quarters and sixteenths."""
+    windows: Floats
+    """Of small windows."""
+    window_smallness: float
+    retakes: Floats
+    """Of the photo turned and resampled, with the statistics turned back."""
+
+
+def read_photo(photo: Photo) -> Reading:
+    require_size(photo, SMALLEST_SIDE, "the hemisphere model")
+    return Reading.of_sums(cell_sums(photo, levels=LEVELS)[0, 0], photo.has_colour)
+
+
+def measure_photo(photo: Photo) -> Measurement:
+    """All that training needs of a photo, in about 30 kB whatever its size."""
+    require_size(photo, SMALLEST_SIDE, "the hemisphere model")
+    window = WINDOW_SIDE if min(photo.shape) >= 3 * WINDOW_SIDE else WINDOW_SIDE // 2
+    cell = window if min(photo.shape) >= 8 * window else window // 2
+    sums = cell_sums(photo, cell=cell, levels=LEVELS)
+    whole = Reading.of_sums(sums.sum(axis=(0, 1), dtype=float).astype(np.float32), photo.has_colour)
+    # Photos of one sample draw different windows and angles, and the same photo always draws the same.
+    random = np.random.default_rng(crc32(whole.values.tobytes()))
+
+    pieces = np.concatenate([_blocks(sums, parts, parts) for parts in (2, 4)])
+    windows = _blocks(sums, *(max(2, length * cell // window) for length in sums.shape[:2]))
+    windows = random.permutation(windows)[:MOST_WINDOWS]
+    return Measurement(
+        whole,
+        pieces=(flat_statistics(pieces) - whole.values).astype(np.float16),
+        windows=(flat_statistics(windows) - whole.values).astype(np.float16),
+        window_smallness=float(smallness(areas(windows)).mean()),
+        retakes=_retake_deviations(photo, random).astype(np.float16),
+    )
+
+
+def flat_statistics(sums: Floats) -> Floats:
+    """(..., values) from sums (..., levels, slots)."""
+    return statistics(sums).reshape(*sums.shape[:-2], LEVELS * len(NAMES))
+
+
+def areas(sums: Floats) -> Floats:
+    """The pixels of surface in sums (..., levels, slots)."""
+    return sums[..., 0, _COUNT]
+
+
+def smallness(area: ArrayLike) -> Floats:
+    """How much the statistics of so many pixels vary by chance, next to those of a training window."""
+    return np.asarray((WINDOW_SIDE**2 / np.maximum(area, 1.0)) ** SMALLNESS_POWER)
+
+
+def _blocks(sums: Floats, rows: int, columns: int) -> Floats:
+    """The sums (n, levels, slots) of an even grid of blocks, without those that a mask or the edge has half emptied."""
+    for axis, parts in enumerate((rows, columns)):
+        starts = np.unique(np.arange(parts) * sums.shape[axis] // parts)
+        sums = np.add.reduceat(sums, starts, axis)
+    return sums[areas(sums) >= areas(sums).max() / 2]
+
+
+def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
+    """What turning a photo does besides turning it: one way of resampling roughens it, and the others blur it."""
+    side = min(*photo.shape, RETAKE_SIDE)
+    centre = tuple(slice((length - side) // 2, (length + side) // 2) for length in photo.shape)
+    offsets = np.arange(side) - (side - 1) / 2
+    disc = np.hypot(offsets[:, None], offsets) < side / 2 - 2
+    pixels, mask = photo.pixels[centre], disc if photo.mask is None else disc & photo.mask[centre]
+    if mask.sum() < disc.sum() / 4:
+        return np.empty((0, len(_ORDERS)))
+
+    def values(pixels: Pixels, mask: Pixels) -> Floats:
+        return flat_statistics(cell_sums(Photo(np.ascontiguousarray(pixels), mask), levels=LEVELS)[0, 0])
+
+    retakes = []
+    for resampling in (Image.Resampling.NEAREST, Image.Resampling.BILINEAR, Image.Resampling.BICUBIC):
+        angle = random.uniform(0, 360)
+        seen = values(_turn(pixels, angle, resampling), _turn(mask, angle, Image.Resampling.NEAREST))
+        retakes.append(turned(seen, _ORDERS, -angle))
+    return np.array(retakes) - values(pixels, mask)
+
+
+def _turn(pixels: Pixels, angle: float, resampling: Image.Resampling) -> Pixels:
+    """Turned anticlockwise, and rounded to the same dtype."""
+    planes = np.moveaxis(np.atleast_3d(pixels), -1, 0).astype(np.float32, order="C")
+    result = np.dstack([np.asarray(Image.fromarray(plane).rotate(angle, resampling)) for plane in planes])
+    if pixels.dtype.kind == "u":
+        result = np.rint(result).clip(0, np.iinfo(pixels.dtype).max)
+    return result.astype(pixels.dtype).reshape(pixels.shape)
