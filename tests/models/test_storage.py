@@ -83,6 +83,12 @@ def test_a_model_from_a_newer_release_is_refused_and_left_alone(tmp_path):
     assert path.read_bytes() == before
 
 
+def test_the_manual_lists_every_field():
+    page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
+    _, meta, arrays = read_archive(LISSAJOUS, "model", FORMAT_VERSION)
+    assert [name for name in {**meta["settings"], **arrays} if f"`{name}`" not in page] == []
+
+
 def test_reading_one_kind_of_model_does_not_import_the_other():
     code = "import sys; from sidelight.models.storage import read_model; read_model(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code, LISSAJOUS], capture_output=True, text=True, check=True).stdout

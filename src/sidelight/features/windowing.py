@@ -14,6 +14,9 @@ from sidelight.photo import Photo
 FADE_SHARE = 1 / 8
 """How much of each side fades out at either end: three periods of an F25 filter, too slow a change for it to see."""
 
+# Keeps the ramp finite under a mask that is only a line, which leaves one slope open.
+_RIDGE = 1e-4
+
 Ramp = tuple[float, float, float]
 """A brightness at pixel (0, 0), and its rise per row and per column."""
 
@@ -59,6 +62,7 @@ def _feather(mask: Bools) -> Floats:
 @kernel
 def _fit_ramp(brightness: Pixels, down: Floats, along: Floats, feather: Floats | None) -> tuple[float, Ramp, float]:
     """The weighted mean, the least-squares ramp, and Σ weight²."""
+    # Each name is the sum of a product: of the weight w, the position x and y, and the brightness b.
     w = wx = wy = wxx = wxy = wyy = wb = wbx = wby = area = np.float64(0)
     for y in range(len(down)):
         row_w = row_wx = row_wxx = row_wb = row_wbx = row_area = np.float32(0)
@@ -75,7 +79,7 @@ def _fit_ramp(brightness: Pixels, down: Floats, along: Floats, feather: Floats |
     mean, x0, y0 = wb / w, wx / w, wy / w
     xx, xy, yy = wxx / w - x0 * x0, wxy / w - x0 * y0, wyy / w - y0 * y0
     bx, by = wbx / w - mean * x0, wby / w - mean * y0
-    xx, yy = xx * 1.0001 + 0.1, yy * 1.0001 + 0.1  # Rounding aside, a mask that is only a line leaves one slope open.
+    xx, yy = xx + _RIDGE * (xx + 1), yy + _RIDGE * (yy + 1)
     determinant = xx * yy - xy * xy
     slope_down, slope_along = (by * xx - bx * xy) / determinant, (bx * yy - by * xy) / determinant
     return mean, (mean - slope_down * y0 - slope_along * x0, slope_down, slope_along), area
