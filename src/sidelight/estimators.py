@@ -1,0 +1,162 @@
+"""scikit-learn estimators. They only delegate: the work is done in `models` and `retrieval`.
+
+`X` is a sequence of images (paths, Pillow images or arrays, of any sizes) or a stacked array, and `y` their labels.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn import exceptions
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from sidelight.arrays import Floats
+from sidelight.batch import Images, image_list, measure
+from sidelight.errors import TrainingError
+from sidelight.features.filters import Filters
+from sidelight.io.files import PathLike
+from sidelight.io.images import ImageLike, load_photo, naming
+from sidelight.models import hemisphere, lissajous, segmentation
+from sidelight.models.hemisphere import HemisphereModel
+from sidelight.models.labels import Labels
+from sidelight.models.lissajous import LissajousModel
+from sidelight.models.results import Identification, Segmentation
+from sidelight.models.storage import read_model, save_model
+from sidelight.photo import Region
+from sidelight.retrieval.methods import describe, get_method
+
+Fitted = TypeVar("Fitted", HemisphereModel, LissajousModel)
+
+PROBE_SHAPE = (256, 256)
+"""Large enough for every method. The length of a method's vector does not depend on the photo."""
+
+
+class NotFittedError(TrainingError, exceptions.NotFittedError):  # type: ignore[misc]
+    """Caught by handlers of either library's errors."""
+
+
+class _TakesImages(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.one_d_array = tags.input_tags.three_d_array = tags.input_tags.string = True
+        return tags
+
+
+class _Classifier(ClassifierMixin, _TakesImages, ABC, Generic[Fitted]):  # type: ignore[misc]
+    # Where metadata routing is on, lights reach `fit` without a call to `set_fit_request`.
+    __metadata_request__fit: ClassVar = {"lights": True}
+
+    model_: Fitted
+
+    @abstractmethod
+    def _train(self, images: Images, labels: Iterable[Any], lights: ArrayLike | None) -> Fitted: ...
+
+    def fit(self, X: Images, y: Iterable[Any], lights: ArrayLike | None = None) -> Self:
+        """Learn the classes `y` from the images `X`. `lights` is (n, 2): each photo's tilt and slant in degrees."""
+        if y is None:
+            raise TrainingError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        self.model_ = self._train(image_list(X), y, lights)
+        return self
+
+    @property
+    def classes_(self) -> Labels:
+        """The labels, sorted."""
+        return self._fitted().classes
+
+    def identify(
+        self, images: Images, *, region: Region | None = None, mask: ImageLike | None = None
+    ) -> list[Identification]:
+        """The surface in each image, and its light. `region` (X, Y, width, height) and `mask` pick a part of each."""
+        return [found for _, found in measure(self._fitted().identify, images, region=region, mask=mask)]
+
+    def predict(self, X: Images) -> Labels:
+        """The best class for each image, even where none fits; `identify` says whether it does."""
+        return np.array([found.label for found in self.identify(X)], self.classes_.dtype)
+
+    def predict_proba(self, X: Images) -> Floats:
+        """The probability of each of `classes_`, (n_images, n_classes)."""
+        rows = [row for _, row in measure(self._fitted().probabilities, X)]
+        return np.array(rows, float).reshape(-1, len(self.classes_))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, for `load_model` or the command line."""
+        save_model(self._fitted(), path)
+
+    def _fitted(self) -> Fitted:
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit, or use load_model")
+        return self.model_
+
+
+class HemisphereClassifier(_Classifier[HemisphereModel]):
+    """Recognises any piece of a surface, turned any way, under any light, and tells the light's tilt and slant.
+
+    Fitted without `lights`, it tells the class only.
+    """
+
+    def _train(self, images: Images, labels: Iterable[Any], lights: ArrayLike | None) -> HemisphereModel:
+        return hemisphere.train(images, labels, lights)
+
+    def segment(self, image: ImageLike) -> Segmentation:
+        """The class at each pixel of one image, as indices into `classes_`."""
+        model, photo = self._fitted(), load_photo(image)
+        with naming(image):
+            return segmentation.segment(model, photo)
+
+
+class LissajousClassifier(_Classifier[LissajousModel]):
+    """The classifier of Penirschke, Chantler and Petrou: the class, and the tilt modulo 180°, at one slant.
+
+    `filters` and `normalise` are those of `filter_energies`. Given a `slant`, it learns only from lights near it.
+    """
+
+    def __init__(self, filters: Filters = "six", *, normalise: bool = True, slant: float | None = None) -> None:
+        self.filters = filters
+        self.normalise = normalise
+        self.slant = slant
+
+    def _train(self, images: Images, labels: Iterable[Any], lights: ArrayLike | None) -> LissajousModel:
+        return lissajous.train(images, labels, lights, filters=self.filters, normalise=self.normalise, slant=self.slant)
+
+
+def load_model(path: PathLike) -> HemisphereClassifier | LissajousClassifier:
+    """The classifier that `save` or `sidelight train` wrote. Nothing in the file is run."""
+    model = read_model(path)
+    classifier: Any = HemisphereClassifier()
+    if isinstance(model, LissajousModel):
+        classifier = LissajousClassifier(model.bank.names, normalise=model.bank.normalise)
+    classifier.model_ = model
+    return classifier  # type: ignore[no-any-return]
+
+
+class TextureFeatures(TransformerMixin, _TakesImages):  # type: ignore[misc]
+    """Turns each image into the vector that `describe` gives. It learns nothing, so it needs no `fit`."""
+
+    def __init__(self, method: str = "signature") -> None:
+        self.method = method
+
+    def fit(self, X: Images, y: object = None) -> Self:
+        get_method(self.method)
+        return self
+
+    def transform(self, X: Images) -> Floats:
+        """(n_images, n_features) float32."""
+        rows = [row for _, row in measure(get_method(self.method).describe, X)]
+        return np.stack(rows) if rows else np.empty((0, self._length()), np.float32)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The method's name and the column's number, as in "signature0"."""
+        return np.array([f"{self.method}{column}" for column in range(self._length())], object)
+
+    def _length(self) -> int:
+        return len(describe(np.random.default_rng(0).integers(256, size=PROBE_SHAPE, dtype=np.uint8), self.method))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
