@@ -1,0 +1,49 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train photos -o photos/rock/3.png",
+        "train photos -o photos/rock/lights.csv",
+        "segment model.npz rock.png -o rock.png",
+        "segment model.npz rock.png -o link.png",
+        "segment model.npz rock.png -o model.npz",
+        "segment model.npz rock.png -o labels.png --overlay ./library/../rock.png",
+        "segment model.npz rock.png -o labels.png --overlay labels.png",
+        "segment model.npz rock.png -o labels.jpg",
+        "search library rock.png --sheet rock.png",
+        "search library rock.png --sheet library/weave.png",
+        "search library rock.png --mask weave.png --sheet weave.png",
+        "search library rock.png --sheet rock.png/sheet.png",
+        "features photos -o photos/rock/lights.csv",
+        "features rock.png -o features.txt",
+        "evaluate photos --report photos/rock/3.png",
+        "train photos -o library",
+        "render rock -o photos --size 64",
+        "demo library",
+    ],
+)
+def test_a_bad_output_is_refused_before_any_work_and_nothing_changes(sidelight, collection, command):
+    shutil.copytree(collection, "photos")
+    Path("photos/weave/0.png").write_text("would be reported, if the work began")
+    Path("link.png").symlink_to("rock.png")
+    before = contents()
+    outcome = sidelight(command)
+    assert outcome.status in (1, 2)
+    assert outcome.err.startswith("error: ")
+    assert outcome.err.count("\n") == 1
+    assert contents() == before
+
+
+def test_an_earlier_output_is_replaced(sidelight):
+    Path("sheet.png").write_text("earlier")
+    assert sidelight("search library rock.png --sheet sheet.png").status == 0
+    assert Path("sheet.png").read_bytes().startswith(b"\x89PNG")
