@@ -1,5 +1,6 @@
 """What holds for every command, and what only a real process can show."""
 
+import json
 import os
 import shutil
 import signal
@@ -81,6 +82,11 @@ def test_a_closed_pipe_is_quiet(sidelight):
     done = subprocess.run([*COMMAND, "classify", "model.npz", "rock.png"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_messages_stay_out_of_the_results_when_stderr_is_closed(sidelight):
+    command = [*COMMAND, "classify", "model.npz", "missing.png", "--format", "json"]
+    assert json.loads(subprocess.run(command, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(2)).stdout) == []
 
 
 def test_ctrl_c_is_quiet_and_leaves_no_output(sidelight):

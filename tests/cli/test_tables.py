@@ -17,6 +17,11 @@ def test_columns_line_up_whatever_the_script(capsys):
     assert capsys.readouterr().out.splitlines() == ["name    n", "岩石    1", "e\u0301     100"]
 
 
+def test_decimal_points_line_up(capsys):
+    print_records([{"error": 12.5}, {"error": 4.17}], ["error"], Format.TABLE)
+    assert capsys.readouterr().out.split() == ["error", "12.50", "4.17"]
+
+
 def test_json_has_no_nan(capsys):
     print_records([{"error": float("nan")}], ["error"], Format.JSON)
     assert json.loads(capsys.readouterr().out) == [{"error": None}]

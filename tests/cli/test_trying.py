@@ -18,6 +18,7 @@ def test_evaluate_gives_the_same_rows_in_every_format(sidelight, collection):
     )
     assert table.status == 0
     assert "gmrf" in table.out
+    assert "more;" not in table.out
     assert [row["table"] for row in csv.DictReader(as_csv.out.splitlines())] == [r["table"] for r in as_json.records]
 
 

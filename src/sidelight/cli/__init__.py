@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 import threading
+from io import StringIO
 
 INTERRUPTED = 130
 """What shells report for Ctrl-C."""
@@ -20,6 +21,8 @@ def main() -> None:
     started = threading.Timer(START_SECONDS, gc.enable)
     started.daemon = True
     started.start()
+    # A stream that the caller has closed is None, and `print` would send messages for it to stdout.
+    sys.stdout, sys.stderr = (stream or StringIO() for stream in (sys.stdout, sys.stderr))
     try:
         from sidelight.cli.app import run
 

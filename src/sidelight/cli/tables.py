@@ -46,7 +46,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[Any]], styles: 
     """Aligned columns, with numbers to the right. A line is never wrapped or cut, so a path can be copied whole."""
     if rows:
         columns = [
-            _aligned(heading, values, (styles or {}).get(heading, _for_people))
+            _aligned(heading, values, (styles or {}).get(heading) or _style_for(values))
             for heading, values in zip(headings, zip(*rows, strict=True), strict=True)
         ]
         first, *lines = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
@@ -59,7 +59,7 @@ def emphasised(text: str) -> str:
 
 def write(text: str) -> None:
     """Put text on stdout at once, so that it keeps its place among the messages on stderr."""
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
     except BrokenPipeError:  # The reader has seen enough, and Typer ends quietly.
@@ -85,8 +85,16 @@ def _for_spreadsheets(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS) else value
 
 
-def _for_people(value: Any) -> str:
-    return ("yes" if value else "no") if isinstance(value, bool) else printable(str(value))
+def _style_for(values: Sequence[Any]) -> Callable[[Any], str]:
+    """Numbers get as many decimals as the longest in their column has, so that their points line up."""
+    decimals = max((len(str(value).partition(".")[2]) for value in values if isinstance(value, float)), default=0)
+
+    def style(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return f"{value:.{decimals}f}" if isinstance(value, float) else printable(str(value))
+
+    return style
 
 
 def _aligned(heading: str, values: Sequence[Any], style: Callable[[Any], str]) -> list[str]:

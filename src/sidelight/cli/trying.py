@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -14,6 +15,8 @@ from sidelight.io.names import printable
 
 if TYPE_CHECKING:
     from sidelight.pictures.tables import Table
+
+NOTE_WIDTH = 100
 
 
 def demo(
@@ -100,7 +103,7 @@ def evaluate(
 def _print_tables(tables: Iterable["Table"]) -> None:
     for table in tables:
         write(f"{emphasised(printable(table.title))}\n")
-        print_table(table.headings, table.rows[: table.shown])
-        if (hidden := len(table.rows[table.shown :])) > 0:
+        print_table(table.headings, rows := table.rows[: table.shown])
+        if hidden := len(table.rows) - len(rows):
             write(f"and {hidden} more; --format csv lists them all\n")
-        write(f"{printable(table.note)}\n\n" if table.note else "\n")
+        write("\n".join([*wrap(printable(table.note), NOTE_WIDTH), "\n"]))

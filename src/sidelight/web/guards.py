@@ -62,7 +62,8 @@ async def read_upload(request: Request) -> bytes:
         raise too_large
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "send the image file itself as the body, not a form")
-    chunks, size = [], 0
+    chunks: list[bytes] = []
+    size = 0
     async for chunk in request.stream():
         if (size := size + len(chunk)) > MAX_UPLOAD_BYTES:
             chunks.clear()  # The error's traceback would keep them.

@@ -3,7 +3,7 @@
 import { call, element, Panel } from "./common.js";
 import { showTiles } from "./tiles.js";
 
-const PAGE_SIZE = 60; // Fills its last row at 2, 3, 4, 5, 6, 10 and 12 columns.
+export const PAGE_SIZE = 60; // Fills its last row at 2, 3, 4, 5, 6, 10 and 12 columns.
 
 const panel = new Panel(element("photos"));
 let page = 1;

@@ -1,7 +1,7 @@
 // The page: take a query from wherever it comes, ask the server about it, and follow the indexing.
 
 import { call, count, element, Panel, showMessage } from "./common.js";
-import { showLibrary } from "./library.js";
+import { PAGE_SIZE, showLibrary } from "./library.js";
 import { region, resetRegion } from "./region.js";
 import { hideSegmentation, showIdentification, showSegmentation } from "./surface.js";
 import { showTiles } from "./tiles.js";
@@ -68,7 +68,7 @@ function showMatches(matches) {
   element("verdict").classList.toggle("none", close === 0);
   element("verdict").textContent = close
     ? `${count(close, "photo is", "photos are")} likely the same surface`
-    : `Nothing ${query.id ? "else " : ""}in the library is close`;
+    : `Nothing ${query.id ? "else " : ""}${status?.indexing ? "indexed so far" : "in the library"} is close`;
   showTiles(element("matches"), matches);
 }
 
@@ -95,7 +95,8 @@ async function poll(asked = call("status")) {
     return showMessage(error.message);
   }
   showStatus();
-  if (status.photos !== before?.photos || !status.indexing) showLibrary();
+  // Listing a large library at every poll would slow its indexing, so a full page waits for the end.
+  if (!status.indexing || (before?.photos ?? 0) < PAGE_SIZE) showLibrary();
   if (status.indexing) nextPoll = setTimeout(poll, POLL_MS);
   else if (status.error) showMessage(status.error);
   else if (before?.indexing) search();
