@@ -81,3 +81,10 @@ def test_the_solid_part_is_the_largest_rectangle_in_the_mask(seed):
     solid = solid_pixels(Photo(mask.astype(np.uint8), mask))
     assert solid.all()
     assert solid.size == max(box.size for box in boxes if box.all())
+
+
+def test_one_plain_corner_is_background_only_behind_a_straight_edge():
+    rows, columns = np.indices(SAMPLE.shape[:2])
+    straight, blotch = rows + 2 * columns > 90, np.hypot(rows, columns) > 60 + 9 * np.sin(rows / 5)
+    assert_finds(np.where(straight[..., None], SAMPLE, np.uint8(255)), straight)
+    assert find_surface(Photo(np.where(blotch[..., None], SAMPLE, np.uint8(255)))) is None

@@ -4,7 +4,7 @@ import numpy as np
 
 from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.errors import NoTextureError, TooSmallError
-from sidelight.jit import kernel
+from sidelight.jit import kernel, routine
 from sidelight.photo import LUMA, Photo
 
 GRID_SIDE = 256
@@ -12,11 +12,12 @@ GRID_SIDE = 256
 DISTINCT = 6.0
 """A sample differs from its background by this many times the background's own noise."""
 VISIBLE = 0.15
-"""And, unless the background runs all the way round, by this share of the brightness: less is mottling."""
+"""And, unless the background is perfectly even, by this share of the brightness: less is mottling."""
 RINGING = 16
 """JPEG roughens a plain background for up to one block of colour, in pixels, from a sharp edge."""
 SMALLEST_SAMPLE = 24
 """Anything narrower, in pixels, is a mark on a smooth surface and not a sample on a background."""
+CORNERS = ([0, 0, -1, -1], [0, -1, 0, -1])
 
 
 def isolate(photo: Photo) -> Photo:
@@ -115,11 +116,29 @@ def _corner_noise(channels: Pixels) -> Floats:
                 drift += abs(here - level) / (2 * taps)
         unlike_corner, unlike_edges = 0, 0
         for probe in probes.ravel():
-            unlike_corner += abs(probe - level) > max(DISTINCT * max(roughness, drift), VISIBLE * max(probe, level))
-            unlike_edges += abs(probe - level) > DISTINCT * max(roughness, largest_edge_step * 2 / 3)
-        # Either the sample fills much of the photo, or the background runs all the way round it.
-        noise[corner] = roughness if unlike_corner > probes.size // 3 or unlike_edges else np.inf
+            visible = VISIBLE * max(probe, level) if largest_edge_step else 0.0
+            unlike_corner += abs(probe - level) > max(DISTINCT * max(roughness, drift), visible)
+            unlike_edges += abs(probe - level) > max(DISTINCT * max(roughness, largest_edge_step * 2 / 3), visible)
+        # Either the background runs all the way round, or the sample fills much of the photo and begins at an edge.
+        plain = unlike_edges > 0 or unlike_corner > probes.size // 3
+        if plain and not unlike_edges:
+            plain = _meets_edge(channels[row::down, column::across, green], roughness)
+        noise[corner] = roughness if plain else np.inf
     return noise
+
+
+@routine
+def _meets_edge(from_corner: Pixels, roughness: float) -> bool:
+    """Whether the diagonal stays level until it jumps, rather than fading into something else."""
+    level = np.float64(from_corner[0, 0])
+    for i in range(1, min(from_corner.shape) - 3):
+        here, beyond = np.float64(from_corner[i, i]), np.float64(from_corner[i + 3, i + 3])
+        if abs(here - level) > max(DISTINCT * roughness, VISIBLE * max(here, level)):
+            return False
+        if abs(beyond - here) > 2 * max(DISTINCT * roughness, VISIBLE * max(beyond, here)):
+            return True
+        level += (here - level) / 64  # A background may be unevenly lit.
+    return False
 
 
 def _trace_sample(channels: Floats, corner_noise: Floats, ringing: int) -> Bools | None:
@@ -133,7 +152,7 @@ def _trace_sample(channels: Floats, corner_noise: Floats, ringing: int) -> Bools
     plain = np.isfinite(corner_noise)
     # Nine noisy pixels span about three times the step between two of them; allow for twice that.
     flats, _ = ndimage.label(spread <= max(6 * corner_noise[plain].min(), quantum))
-    seeds = flats[[0, 0, -1, -1], [0, -1, 0, -1]][plain]
+    seeds = flats[CORNERS][plain]
     flood = np.isin(flats, seeds[seeds > 0])
     if not 0.002 < flood.mean() < 0.998:
         return None
@@ -148,11 +167,21 @@ def _trace_sample(channels: Floats, corner_noise: Floats, ringing: int) -> Bools
     rim = sample & ~ndimage.binary_erosion(sample, square, iterations=2, border_value=1)
     if not rim.any() or flood[sample].mean() > 1 / 3:
         return None
+    # Dark paint or a clipped highlight can fill a corner or two, but seldom up to a straight edge.
+    if flood[CORNERS].sum() < 3 and not _has_straight_edges(sample, rim):
+        return None
     outside = tuple(ndimage.distance_transform_cdt(~flood, return_distances=False, return_indices=True)[:, rim])
     step_up = np.median(np.abs(grid[rim] - grid[outside]))
     # A highlight or a shadow fades into the surface; a sample begins at once.
     sharp = step_up > max(DISTINCT * spread[flood].mean(), np.median(contrast[sample]) / 2)
     return np.asarray(sample) if sharp else None
+
+
+def _has_straight_edges(sample: Bools, rim: Bools) -> bool:
+    """Whether the sample is an upright rectangle, or its rim is one line to within a pixel or two."""
+    points = np.argwhere(rim)
+    across_line = np.linalg.svdvals(points - points.mean(axis=0))[-1] / np.sqrt(len(points))
+    return bool(sample[_bounds(sample)].mean() > 0.98 or across_line < 1.5)
 
 
 def _spanned(mask: Bools, axis: int) -> Bools:
