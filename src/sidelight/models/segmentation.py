@@ -25,4 +25,4 @@ def segment(model: Model, photo: Photo) -> Segmentation:
         np.array([[take(block) for block in row] for row in found])[np.ix_(rows, columns)]
         for take in (lambda m: m.best, lambda m: m.probabilities.max(), lambda m: m.known)
     )
-    return Segmentation(labels, confidence, known, found[0][0].tilt, found[0][0].slant)
+    return Segmentation(labels, confidence, known, found[0][0].angles.tilt, found[0][0].angles.slant)

@@ -4,104 +4,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sidelight.arrays import Floats, Ints
+from sidelight.arrays import Floats
+from sidelight.models.hemisphere.angles import Angles, Pose, best_pose, shown_angles
 from sidelight.models.hemisphere.form import Form
-from sidelight.models.hemisphere.measurement import Reading, smallness
-from sidelight.models.hemisphere.response import slant_terms, tilt_terms
+from sidelight.models.hemisphere.measurement import Reading
+from sidelight.models.hemisphere.noise import OTHER_PIECE, SAME_PIECE, TURNED_PIECE
+from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, Misfits
+from sidelight.models.hemisphere.shortlist import leaders
 
-HYP = np.array([(1, 0, 0.01, 0), (1, 0, 1, 0), (1, 1, 1, 0)], np.float32)
-WIN = 1.0
-NU = 10.0
-TEMPER = 8.0
-TILTS, TURNS = np.arange(0, 360, 10.0), np.arange(0, 360, 5.0)
-M = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 6, -6])
-FINAL = 4
+SHORTLIST, SHORTLIST_MARGIN = 6, 120.0
+"""At most so many classes are searched at every turn, and only those whose sketch is within this cost of the best."""
+SMALL_AREA, SMALL_SHORTLIST = 200**2, 16
+"""A sketch says less about a small photo, which also leaves more time to search."""
+FINALISTS, FINALIST_MARGIN = 3, 150.0
+"""The same for the classes that are then tried unturned, with less noise."""
+TURN_COST = 20.0
+"""The prior for the training pose, which also makes up for the 72 turns that the other kind of fit may choose from."""
+TEMPERATURE = 8.0
+"""Divides the costs of the classes, which makes their probabilities about as often right as they say."""
+
+_UNTURNED = np.array([SAME_PIECE, OTHER_PIECE] * FINALISTS, np.float32)
 
 
 @dataclass(frozen=True)
 class Match:
     best: int
     probabilities: Floats
-    tilt: float | None
-    slant: float | None
-    turn: float | None
     known: bool
-    debug: object
-
-
-def turn_terms(turns):
-    return np.cos(np.radians(turns)[..., None] * M + np.pi / 2 * (M < 0)).astype(np.float32)
-
-
-def harmonics(x, order):
-    quarter = x.copy()
-    quarter[order > 0] = (x[order > 0].view(np.complex64) * np.complex64(-1j)).view(np.float32)
-    return np.where(M[:, None] < 0, quarter, x) * (np.abs(M)[:, None] == order)
-
-
-def quadratic(form: Form, rows: Floats, area: float, classes: Ints, shares: Floats):
-    extra = np.maximum(smallness(area) - form.smallness[classes], 0).astype(np.float32)
-    shares = shares.copy()
-    shares[:, 3] = WIN * extra
-    variances, factors = form.noise.of(classes, shares)
-    responses = form.responses[classes]
-    responses[:, 0] += extra[:, None] * form.shifts[classes] - rows[0]
-    stack = np.concatenate([factors, responses, np.broadcast_to(-rows[1:], (len(classes), *rows[1:].shape))], axis=1)
-    stack /= np.sqrt(variances)[:, None]
-    gram = (stack @ stack.transpose(0, 2, 1)).astype(float)
-    r = factors.shape[1]
-    inner = gram[:, :r, :r] + np.eye(r)
-    q = gram[:, r:, r:] - gram[:, r:, :r] @ np.linalg.solve(inner, gram[:, :r, r:])
-    return q.astype(np.float32), np.log(variances).sum(axis=1) + np.linalg.slogdet(inner)[1]
-
-
-def misfits(q, tilts, slants, turns):
-    t = q.shape[-1] - len(M) + 1
-    b = (tilt_terms(tilts)[:, None] * slant_terms(slants)[..., None, :, :])[..., :t].astype(np.float32)
-    b = b.reshape(*b.shape[:-3], -1, t)
-    h = turn_terms(turns)[:, 1:]
-    bq = b @ q[..., :t, :]
-    f = (bq[..., :t] * b).sum(-1)[..., None] + 2 * bq[..., t:] @ h.T + ((h @ q[..., t:, t:]) * h).sum(-1)[..., None, :]
-    return np.maximum(f, 0).reshape(*f.shape[:-2], len(tilts), -1, len(turns))
+    pose: Pose
+    angles: Angles
 
 
 def match(form: Form, reading: Reading) -> Match:
-    x = form.whiten(reading.values)
-    D = len(x)
-    rows = harmonics(x, form.order)
-    zero = form.order == 0
-    n0 = zero.sum()
-    W = form.responses[:, :, :n0]
-    v = (HYP[2] @ form.noise.variances)[:, :n0]
-    if W.shape[1] > 1:
-        b = slant_terms(np.linspace(*form.slants.T, 6).T)[..., :4].astype(np.float32)
-        pred = b @ W[:, :4]
+    """Try the photo as a turned piece of each likely class; then as an unturned piece, and as the training piece."""
+    whitened = form.axes.whiten(reading.values)
+    most = SHORTLIST if reading.area > SMALL_AREA else SMALL_SHORTLIST
+    shortlist = leaders(form.sketches.costs(whitened[None])[0], most, SHORTLIST_MARGIN)
+    turned = Misfits.between(form, whitened, reading.area, shortlist, TURNED_PIECE)
+    turned_misfits = turned.over(turned.grid(ANY_TURN))
+    turned_costs = turned.costs(turned_misfits) + TURN_COST
+
+    finalists = shortlist[leaders(turned_costs, FINALISTS, FINALIST_MARGIN)].repeat(2)
+    unturned = Misfits.between(form, whitened, reading.area, finalists, _UNTURNED[: len(finalists)])
+    unturned_misfits = unturned.over(unturned.grid(NO_TURN))
+
+    classes = np.concatenate([shortlist, finalists])
+    costs = np.concatenate([turned_costs, unturned.costs(unturned_misfits)])
+    odds = np.bincount(classes, np.exp((costs.min() - costs) / (2 * TEMPERATURE)), len(form.limits))
+    best = int(odds.argmax())
+    as_turned = int((shortlist == best).argmax())
+    as_unturned = int(np.where(classes == best, costs, np.inf).argmin()) - len(shortlist)
+    if as_unturned < 0:
+        candidate, coarse = turned.pick(as_turned), turned_misfits[as_turned]
+        any_turn = coarse
     else:
-        pred = W
-    d = (np.square(pred - x[:n0]) / v[:, None]).sum(-1).min(1)
-    top = np.argsort((n0 + NU) * np.log(NU + d) + np.log(v).sum(1))[:FINAL]
-    classes, hyp = np.repeat(top, 3), np.tile(np.arange(3), len(top))
-    q, logdet = quadratic(form, rows, reading.area, classes, HYP[hyp])
-    slants = np.linspace(*form.slants[classes].T, 8).T
-    f = misfits(q, TILTS, slants, TURNS)
-    f[hyp < 2, ..., 1:] = np.inf
-    least = f.reshape(len(f), -1).min(1)
-    cost = (D + NU) * np.log(NU + least) + logdet
-    k = cost.argmin()
-    p = np.zeros(len(form.responses))
-    np.add.at(p, classes, np.exp((cost[k] - cost) / 2 / TEMPER))
-    i, j, t = np.unravel_index(f[k].argmin(), f[k].shape)
-    c = classes[k]
-    tilts, sl = TILTS[i] + np.arange(-8, 9.0), np.clip(slants[k, j] + np.arange(-8, 9.0), *form.slants[c])
-    turns = TURNS[t] + (np.arange(-4, 5.0) if hyp[k] == 2 else np.zeros(1))
-    g = misfits(q[k], tilts, sl, turns)
-    i, j, t = np.unravel_index(g.argmin(), g.shape)
-    return Match(
-        int(c),
-        p / p.sum(),
-        float((tilts[i] + turns[t]) % 360) if form.tells_tilt[c] else None,
-        float(sl[j]) if form.tells_slant[c] else None,
-        float(turns[t] % 360),
-        bool(g.min() < 3 * D),
-        (hyp[k], least[hyp == 0][k // 3] / D, least[hyp == 1][k // 3] / D, least[hyp == 2][k // 3] / D, top, cost),
-    )
+        candidate, coarse = unturned.pick(as_unturned), unturned_misfits[as_unturned]
+        any_turn = candidate.over(candidate.grid(ANY_TURN))[0]
+
+    pose = best_pose(candidate, coarse)
+    known = min(pose.misfit, turned_misfits[as_turned].min()) <= form.limits[best] * len(whitened)
+    return Match(best, odds / odds.sum(), bool(known), pose, shown_angles(candidate, pose, any_turn, coarse))

@@ -14,14 +14,17 @@ from sidelight.photo import Photo
 
 @dataclass(frozen=True)
 class HemisphereModel:
-    """Each class's statistics under every light. `colour` is None unless every class was photographed in colour."""
+    """Each class's statistics under every light."""
 
     method: ClassVar[str] = "hemisphere"
     tilt_period: ClassVar[float] = 360.0
 
     classes: Annotated[Labels, "classes"]
+    """The labels, sorted."""
     grey: Form
+    """For grey photos, and for all photos if there is no colour form."""
     colour: Form | None
+    """None unless every class was photographed in colour."""
 
     def identify(self, photo: Photo) -> Identification:
         """The likeliest class, with its light and turn as far as the photo and the training show them."""
@@ -44,9 +47,9 @@ class HemisphereModel:
         found = match(self.form_for(reading.has_colour), reading)
         return Identification(
             label=self.classes[found.best].item(),
-            tilt=found.tilt,
-            slant=found.slant,
-            turn=found.turn,
+            tilt=found.angles.tilt,
+            slant=found.angles.slant,
+            turn=found.angles.turn,
             confidence=float(found.probabilities[found.best]),
             known=found.known,
         )

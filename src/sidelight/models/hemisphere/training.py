@@ -1,6 +1,8 @@
 """From photos, labels and lights to a model."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +11,25 @@ from numpy.typing import ArrayLike
 from sidelight.arrays import Floats, Ints
 from sidelight.batch import Images, OnSkip, Progress, measure
 from sidelight.errors import TrainingError
-from sidelight.features.statistics import GREY_NAMES, NAMES, at_levels, orders, positions
+from sidelight.features.statistics import GREY_NAMES, NAMES, orders, positions
+from sidelight.io.names import counted, printable
+from sidelight.models.hemisphere.axes import by_order, fit_axes
+from sidelight.models.hemisphere.coverage import FEWEST_TILTS, Coverage, find_coverage, has_enough_tilts
 from sidelight.models.hemisphere.form import Form
-from sidelight.models.hemisphere.measurement import LEVELS, Measurement, measure_photo, smallness
+from sidelight.models.hemisphere.limits import fit_limits
+from sidelight.models.hemisphere.measurement import Measurement, measure_photo, smallness
 from sidelight.models.hemisphere.model import HemisphereModel
-from sidelight.models.hemisphere.noise import Deviations, fit_noise, shared_axes
-from sidelight.models.hemisphere.response import fit_response, light_terms
-from sidelight.models.labels import check_lights, encode_labels
+from sidelight.models.hemisphere.noise import LEAST_DEVIATION, Deviations, fit_noise
+from sidelight.models.hemisphere.response import Response, fit_response, light_terms
+from sidelight.models.hemisphere.shortlist import fit_sketches
+from sidelight.models.labels import Labels, check_lights, encode_labels
 
-SLANT_REACH = 15.0
-RING_WIDTH = 10.0
+FEWEST_PHOTOS = 2
+"""Of a class. With one, nothing shows how its photos differ."""
+COLOUR_SHARE = 0.75
+"""The colour form is fitted to the colour photos alone, so those must be most of every class."""
+
+logger = logging.getLogger(__name__)
 
 
 def train(
@@ -31,65 +42,122 @@ def train(
 ) -> HemisphereModel:
     """Fit a model to photos, with their (n, 2) tilts and slants if those are known."""
     classes, indices = encode_labels(labels, len(images))
-    lights = None if lights is None else check_lights(lights, len(images))
+    angles = None if lights is None else check_lights(lights, len(images))
+    _require_photos(classes, indices)  # Before any photo is read.
     measured = dict(measure(measure_photo, images, progress=progress, on_skip=on_skip))
     kept = list(measured)
-    return fit(list(measured.values()), classes[indices[kept]], None if lights is None else lights[kept])
+    _require_photos(classes, indices[kept])
+    return fit(list(measured.values()), classes[indices[kept]], None if angles is None else angles[kept])
 
 
 def fit(measurements: Sequence[Measurement], labels: Iterable[Any], lights: ArrayLike | None = None) -> HemisphereModel:
+    """Fit a model to what `measure_photo` kept of each photo."""
     classes, indices = encode_labels(labels, len(measurements))
-    lights = None if lights is None else check_lights(lights, len(measurements))
-    members = [np.flatnonzero(indices == k) for k in range(len(classes))]
-    if min(map(len, members)) < 2:
-        raise TrainingError("the hemisphere model needs 2 photos of each class")
-    colour = all(m.whole.has_colour for m in measurements)
-    return HemisphereModel(
-        classes,
-        _fit_form(GREY_NAMES, measurements, members, lights),
-        _fit_form(NAMES, measurements, members, lights) if colour else None,
-    )
+    angles = None if lights is None else check_lights(lights, len(measurements))
+    _require_photos(classes, indices)
+    members = np.split(np.argsort(indices, kind="stable"), np.cumsum(np.bincount(indices))[:-1])
+    if angles is not None:
+        _note_too_few_tilts(classes[[not has_enough_tilts(angles[rows]) for rows in members]])
+    grey = _fit_form(by_order(GREY_NAMES), measurements, members, angles)
+
+    in_colour = [rows[[measurements[row].whole.has_colour for row in rows]] for rows in members]
+    if any(len(some) < COLOUR_SHARE * len(every) for some, every in zip(in_colour, members, strict=True)):
+        return HemisphereModel(classes, grey, None)
+    return HemisphereModel(classes, grey, _fit_form(by_order(NAMES), measurements, in_colour, angles))
+
+
+@dataclass(frozen=True)
+class _Class:
+    """One class's photos, through the statistics at `columns`."""
+
+    photos: list[Measurement]
+    lights: Floats | None
+    columns: Ints
+    order: Ints
+
+    def values(self) -> Floats:
+        return self._join(photo.whole.values[None] for photo in self.photos)
+
+    def smallness(self) -> float:
+        return float(smallness([photo.whole.area for photo in self.photos]).mean())
+
+    def response(self, centre: Floats) -> Response:
+        terms = np.ones((len(self.photos), 1)) if self.lights is None else light_terms(self.lights)
+        return fit_response(self.values() - centre, self.order, terms)
+
+    def pieces(self) -> Floats:
+        return self._join(photo.pieces for photo in self.photos)
+
+    def windows(self) -> tuple[Floats, Floats]:
+        """The windows' mean shift from the whole, and their deviations from that, both per unit of smallness."""
+        windows = self._join(photo.windows for photo in self.photos)
+        shift = np.where(self.order, 0, windows.mean(axis=0))
+        smaller = float(np.mean([photo.window_smallness for photo in self.photos])) - self.smallness()
+        smaller = max(smaller, self.smallness())  # A mask can leave a photo hardly larger than its one window.
+        return shift / smaller, (windows - shift) / smaller**0.5
+
+    def deviations(self, response: Response) -> Deviations:
+        retakes = self._join(photo.retakes for photo in self.photos)
+        return Deviations(response.residuals, retakes, self.pieces(), self.windows()[1])
+
+    def _join(self, parts: Iterable[Floats]) -> Floats:
+        return np.concatenate(list(parts)).take(self.columns, axis=1).astype(np.float32)
 
 
 def _fit_form(
-    statistics: Sequence[str], measurements: Sequence[Measurement], members: list[Ints], lights: Floats | None
+    names: tuple[str, ...], measurements: Sequence[Measurement], members: list[Ints], lights: Floats | None
 ) -> Form:
-    names = at_levels(statistics, range(LEVELS))
-    names = tuple(names[i] for i in np.argsort(orders(names), kind="stable"))
     order, columns = orders(names), positions(names)
-    values = np.array([m.whole.values[columns] for m in measurements])
-    small = smallness([m.whole.area for m in measurements])
-    centre = np.where(order, 0, values.mean(axis=0)).astype(np.float32)
-    terms = np.ones((len(values), 1)) if lights is None else light_terms(lights)
-    responses = [fit_response(values[rows] - centre, order, terms[rows]) for rows in members]
+    classes = [
+        _Class([measurements[row] for row in rows], None if lights is None else lights[rows], columns, order)
+        for rows in members
+    ]
+    centre = np.where(order, 0, np.mean([each.values().mean(axis=0) for each in classes], axis=0))
+    responses = [each.response(centre) for each in classes]
 
-    def deviations(k: int) -> tuple[Deviations, Floats]:
-        own = [measurements[row] for row in members[k]]
-        retake, piece, window = (
-            np.concatenate([getattr(m, name) for m in own]).take(columns, 1).astype(np.float32)
-            for name in ("retakes", "pieces", "windows")
-        )
-        gap = np.mean([m.window_smallness for m in own]) - small[members[k]].mean()
-        shift = np.where(order, 0, window.mean(axis=0))
-        window = (window - shift) / np.float32(gap**0.5)
-        return Deviations(responses[k].residuals.astype(np.float32), retake, piece, window), shift / gap
+    def deviations() -> Iterator[Deviations]:
+        """One class at a time: together they would double the memory of training."""
+        return map(_Class.deviations, classes, responses)
 
-    every = range(len(members))
-    axes = shared_axes((deviations(k)[0] for k in every), order)
-    slants = np.zeros((len(members), 2))
-    if lights is not None:
-        slants = np.array([(lights[rows, 1].min(), lights[rows, 1].max()) for rows in members])
-    wide = np.ptp(slants, axis=1) > RING_WIDTH
-    slants = np.clip(slants + np.outer(wide, (-SLANT_REACH, SLANT_REACH)), 0, 90)
-    return Form(
-        names,
-        centre,
+    scale = np.sqrt(np.mean([np.square(each.pieces()).mean(axis=0) for each in classes], axis=0)) + LEAST_DEVIATION
+    axes = fit_axes(names, centre, scale, deviations())
+    noise = fit_noise(deviations(), axes.matrix, order)
+    coverage = [
+        Coverage()
+        if each.lights is None
+        else find_coverage(each.values() - centre, each.lights, response, axes, pieces)
+        for each, response, (_, _, pieces, _) in zip(classes, responses, noise.variances, strict=True)
+    ]
+    form = Form(
         axes,
-        np.array([response.coefficients @ axes for response in responses], np.float32),
-        np.array([deviations(k)[1] @ axes for k in every], np.float32),
-        np.array([small[rows].mean() for rows in members]),
-        fit_noise((deviations(k)[0] for k in every), axes, order),
-        slants,
-        np.full(len(members), lights is not None),
-        wide,
+        responses=np.array([response.coefficients @ axes.matrix for response in responses]),
+        smallness=np.array([each.smallness() for each in classes]),
+        shifts=np.array([each.windows()[0] @ axes.matrix for each in classes]),
+        noise=noise,
+        sketches=fit_sketches(((each.values() - centre) @ axes.matrix[:, order == 0] for each in classes), noise),
+        slants=np.array([each.slants for each in coverage], float),
+        tells_tilt=np.array([each.tells_tilt for each in coverage]),
+        tells_slant=np.array([each.tells_slant for each in coverage]),
+        limits=np.zeros(len(classes)),
     )
+    readings = [photo.whole for each in classes for photo in each.photos]
+    indices = np.repeat(np.arange(len(classes)), [len(rows) for rows in members])
+    return replace(form, limits=fit_limits(form, readings, indices))
+
+
+def _require_photos(classes: Labels, indices: Ints) -> None:
+    counts = np.bincount(indices, minlength=len(classes))
+    if counts.min() < FEWEST_PHOTOS:
+        raise TrainingError(
+            f"the hemisphere model needs at least {FEWEST_PHOTOS} usable photos of each class, under different lights, "
+            f"and {printable(str(classes[counts.argmin()]))} has {counts.min()}; with one photo of each, use search"
+        )
+
+
+def _note_too_few_tilts(classes: Labels) -> None:
+    if len(classes):
+        others = f" and {counted(len(classes) - 1, 'other')}" if len(classes) > 1 else ""
+        logger.warning(
+            f"The model will give no tilt for {printable(str(classes[0]))}{others}: "
+            f"that needs lights from at least {FEWEST_TILTS} sides."
+        )
