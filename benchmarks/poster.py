@@ -16,21 +16,21 @@ METHODS = ("gabor", "steerable", "car", "gmrf", "signature", "deep")
 FITTED_ON_MATERIALS = ("signature", "deep")
 
 
-def describe_materials(method: str, materials: Sequence[str]) -> Described:
-    """A material at a time, since all 2,430 renders would take 640 MB."""
-    parts = [describe_photos(method, rendered_photos(name, BONN), None, None) for name in materials]
-    rows = [row for part in parts for row in part.rows.values()]
-    return Described(method + "*" * (method in FITTED_ON_MATERIALS), parts[0].method, dict(enumerate(rows)))
+def describe_materials(methods: Sequence[str], materials: Sequence[str]) -> Iterator[Described]:
+    """Rendered a material at a time, since all 2,430 photos would take 640 MB."""
+    renders = (rendered_photos(name, BONN) for name in materials)
+    by_material = [[describe_photos(method, photos, None, None) for method in methods] for photos in renders]
+    for method, parts in zip(methods, zip(*by_material, strict=True), strict=True):
+        rows = [row for part in parts for row in part.rows.values()]
+        yield Described(method + r"\*" * (method in FITTED_ON_MATERIALS), parts[0].method, dict(enumerate(rows)))
 
 
 def tables(methods: Sequence[str], materials: Sequence[str]) -> Iterator[Table]:
     count = len(materials) * len(BONN)
     photos = Photos(np.arange(count), np.repeat(materials, len(BONN)), np.tile(BONN, (len(materials), 1)))
-    trials, rankings = [], []
-    for method in methods:
-        described = describe_materials(method, materials)
-        trials.append(top_lit(photos, described))
-        rankings.append(one_reference(photos, described))
+    descriptions = list(describe_materials(methods, materials))
+    trials = [top_lit(photos, described) for described in descriptions]
+    rankings = [one_reference(photos, described) for described in descriptions]
     source = (
         f"Renders, not photographs: {len(materials)} materials, 512² and grey, under the 81 lights of the Bonn"
         " database. The methods marked \\* were fitted on renders of these same materials, so their rows flatter them."

@@ -58,6 +58,11 @@ def test_one_class_gives_angles_but_claims_no_accuracy(lit_folder):
     assert "two classes" in evaluation.left_out["one-reference"]
 
 
+def test_one_class_without_lights_has_nothing_to_evaluate(lit_folder):
+    with pytest.raises(CollectionError, match="two classes, each in a subfolder"):
+        evaluate(replace(read_collection(lit_folder / "weave"), lights=None), methods=["hemisphere"])
+
+
 def test_each_photo_is_read_once_for_each_method_and_progress_runs_to_its_end(lit_folder, monkeypatch):
     read, steps, load = [], [], batch.load_photo
     monkeypatch.setattr(batch, "load_photo", lambda image, **options: read.append(image) or load(image, **options))

@@ -42,7 +42,7 @@ def of_rankings(rankings: Sequence[Ranking], paths: Sequence[Path]) -> Html:
 
 def of_sweeps(results: Sequence[Sequence[Sweep]], paths: Sequence[Path]) -> Html:
     (sweeps,) = results
-    fullest = max(sweeps, key=lambda sweep: len(sweep.photos))
+    fullest = max(sweeps, key=lambda sweep: (len(sweep.photos), sweep.slant))
     trials = [sweep.trials[SETS[0]] for sweep in sweeps]
     labels = np.concatenate([trial.tested.labels for trial in trials])
     errors = {f"{name} filters": np.concatenate([sweep.tilt_errors(name) for sweep in sweeps]) for name in SETS}
@@ -54,23 +54,25 @@ def _accuracy(trials: Sequence[Trial]) -> Iterator[Html]:
     first = trials[0]
     if not first.has_rivals:
         return
-    if (lights := first.tested.lights) is not None:
+    lights, flawless = first.tested.lights, first.right.all()
+    if lights is not None and (len(trials) > 1 or not flawless):
         results = {trial.method: (trial.tested.angles[:, 1], trial.right) for trial in trials}
         draw = partial(plots.plot_accuracy_by_slant, results=results)
         yield figure("Methods by slant", "In bands of 15°.", draw, height=_SQUARE_INCHES)
+    if lights is not None and not flawless:
         draw = partial(plots.plot_hemisphere, lights=lights, errors=100 * ~first.right)
-        yield figure("Errors over the light hemisphere", f"By {first.method}.", draw, height=_SQUARE_INCHES)
+        yield figure("Errors over the light hemisphere", f"Method: {first.method}.", draw, height=_SQUARE_INCHES)
     wide = len(np.unique(first.trained.labels)) > _NARROW_CLASSES
     draw = partial(plots.plot_confusion, labels=first.tested.labels, guesses=first.guesses)
     height = _LARGE_INCHES if wide else _SQUARE_INCHES
-    yield figure("Confusion matrix", f"By {first.method}; mistakes are red.", draw, height=height, wide=wide)
+    yield figure("Confusion matrix", f"Method: {first.method}. Mistakes are red.", draw, height=height, wide=wide)
 
 
 def _tilt_accuracy(trial: Trial) -> Iterator[Html]:
     if (scored := oblique_tilt_errors(trial)) is not None:
         tested, errors = trial.tested[scored[0]], scored[1]
         draw = partial(plots.plot_hemisphere, lights=tested.angles, errors=errors, label="Mean tilt error (°)")
-        yield figure("Tilt error over the hemisphere", f"By {trial.method}.", draw, height=_SQUARE_INCHES)
+        yield figure("Tilt error over the light hemisphere", f"Method: {trial.method}.", draw, height=_SQUARE_INCHES)
         caption = f"At slants of {LEAST_SLANT_FOR_TILT:.0f}° and more."
         yield from _tilt_errors(tested.labels, {trial.method: errors}, caption)
 

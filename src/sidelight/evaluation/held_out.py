@@ -1,6 +1,7 @@
 """How a trained classifier does under lights, and on pieces, that it has not seen."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sidelight.batch import Images, OnSkip, Progress, measure
@@ -51,19 +52,27 @@ def _halves(photo: Photo) -> tuple[Measurement, Measurement] | str:
 
 
 def hemisphere_trial(photos: Photos, measured: Measured) -> Trial:
-    trained, tested = _split(photos)
-    parts = [measured.rows[position][0] for position in trained.positions.tolist()]
-    model = hemisphere.fit(parts, trained.labels, trained.lights)
+    with _split(photos) as (trained, tested):
+        parts = [measured.rows[position][0] for position in trained.positions.tolist()]
+        model = hemisphere.fit(parts, trained.labels, trained.lights)
     answers = [model.identify_measurement(measured.rows[position][1]) for position in tested.positions.tolist()]
     return Trial.of_answers("hemisphere", trained, tested, answers, model.tilt_period)
 
 
 def lissajous_trial(photos: Photos, energies: Energies) -> Trial:
-    return energies.trial("lissajous", *_split(photos), "six")
+    with _split(photos) as (trained, tested):
+        return energies.trial("lissajous", trained, tested, "six")
 
 
-def _split(photos: Photos) -> tuple[Photos, Photos]:
-    training = photos.alternate()
+@contextmanager
+def _split(photos: Photos) -> Iterator[tuple[Photos, Photos]]:
+    """The photos to train on and to test. A model's complaint is about the first of these, so it is made to say so."""
+    training, unit = photos.alternate(), "photo" if photos.lights is None else "light"
+    if photos.lights is None and len(set(photos.labels)) == 1:
+        raise TrainingError("it needs two classes, each in a subfolder, or the light of each photo")
     if training.all():
-        raise TrainingError(f"it needs a class with two {'photos' if photos.lights is None else 'lights'}")
-    return photos[training], photos[~training]
+        raise TrainingError(f"it needs a class with two {unit}s")
+    try:
+        yield photos[training], photos[~training]
+    except TrainingError as error:
+        raise TrainingError(f"with every other {unit} held out, {error}") from error

@@ -120,7 +120,7 @@ def evaluate(
             evaluation.left_out |= {f"{protocol} with {method}": reason for method, reason in reasons.items()}
     missing = [protocol for protocol in plan if protocol not in evaluation.results]
     if missing and (named or not evaluation.results):
-        reason = next(iter(failures[missing[0]].values()))
+        reason = failures[missing[0]][plan[missing[0]][0]]
         raise CollectionError(f"{evaluation.folder}: {missing[0]} cannot run: {reason}")
     return evaluation
 

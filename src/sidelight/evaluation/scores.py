@@ -47,7 +47,7 @@ def _errors_by_filter_set(sweeps: Sequence[Sweep]) -> Table:
     if opposite := [f"{sweep.slant:.0f}°" for sweep in contested if sweep.opposite]:
         note += (
             f" At slant {', '.join(opposite)} that left some class too few tilts, so it was tested on the lights"
-            " opposite those it was trained on, which is easier."
+            " opposite those it was trained on: the same tilts, modulo 180°."
         )
     columns = {"slant": "Slant °", "classes": "Classes", "photos": "Photos"}
     columns |= {f"{name}_filters_error_percent": f"{name.title()} filters %" for name in SETS}
@@ -90,18 +90,24 @@ def oblique_tilt_errors(trial: Trial) -> tuple[Bools, Floats] | None:
     return (oblique, errors[oblique]) if oblique.any() else None
 
 
+def _held_out_row(trial: Trial) -> list[Cell]:
+    rights = (_percent(trial.right), _percent(trial.known & ~trial.right)) if trial.has_rivals else (None, None)
+    scored = oblique_tilt_errors(trial)
+    tilts = (None, None) if scored is None else (_median(scored[1]), _percent(scored[1] <= 10))
+    return [trial.method, len(trial.tested), *rights, _percent(trial.known), *tilts, _median(trial.slant_errors)]
+
+
 def _held_out_table(name: str, title: str, note: str, trials: Sequence[Trial]) -> Table:
-    rows: list[list[Cell]] = []
-    for trial in trials:
-        right, wrong_yet_known = _percent(trial.right), _percent(trial.known & ~trial.right)
-        tilt = oblique_tilt_errors(trial)
-        scores = (
-            [right, _percent(trial.known), wrong_yet_known] if trial.has_rivals else [None, _percent(trial.known), None]
-        )
-        rows.append([trial.method, len(trial.tested), *scores, _median(tilt and tilt[1]), _median(trial.slant_errors)])
-    columns = {"method": "Method", "photos": "Photos", "right_percent": "Right %", "known_percent": "Known %"}
-    columns |= {"wrong_yet_known_percent": "Wrong yet known %", "tilt_error": "Tilt error °"}
-    columns |= {"slant_error": "Slant error °"}
+    columns = {
+        "method": "Method",
+        "photos": "Photos",
+        "right_percent": "Right %",
+        "wrong_yet_known_percent": "Wrong, known %",
+        "known_percent": "Known %",
+        "tilt_error": "Tilt error °",
+        "tilt_within_10_percent": "Within 10° %",
+        "slant_error": "Slant error °",
+    }
     if trials[0].tested.lights is not None:
         note += (
             f" Errors are medians. Tilt is scored at slants of {LEAST_SLANT_FOR_TILT:.0f}° and more, and a"
@@ -109,7 +115,7 @@ def _held_out_table(name: str, title: str, note: str, trials: Sequence[Trial]) -
         )
     if any(trial.method == "lissajous" for trial in trials):
         note += " The Lissajous model, with six filters, tells tilt only modulo 180°."
-    return Table(name, title, columns, rows, note)
+    return Table(name, title, columns, [_held_out_row(trial) for trial in trials], note)
 
 
 def lights_table(trials: Sequence[Trial]) -> Table:
@@ -134,7 +140,7 @@ def top_lit_table(trials: Sequence[Trial]) -> Table:
     columns |= {f"slant_{low}_to_{high}_percent": f"{low}–{high}° %" for low, high in edges}
     note = (
         "Percent right, by the query's slant. Each class's one reference is its photo lit from nearest overhead, here"
-        f" at a slant of at most {trials[0].trained.angles[:, 1].max():.0f}°."
+        f" within {trials[0].trained.angles[:, 1].max():.0f}° of it."
     )
     return Table("top_lit", "Search with a top-lit reference", columns | {"right_percent": "All %"}, rows, note)
 

@@ -21,7 +21,7 @@ from sidelight.pictures.style import INK, MUTED, RULE, WRONG, colour
 
 _LONGEST_NAME = 24
 # With more classes than these, counts no longer fit in the cells of a matrix, nor names along an axis.
-_MOST_COUNTED, _MOST_NAMED = 16, 48
+_MOST_COUNTED, _MOST_NAMED = 30, 48
 _SLANT_STEP = 15
 _THUMBNAIL = 256
 
