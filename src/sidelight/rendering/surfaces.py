@@ -37,7 +37,7 @@ _RECIPES: dict[str, Callable[[Canvas], Relief]] = {
 KINDS = tuple(_RECIPES)
 
 SIZES = range(32, 4097)
-"""The sides that a procedural surface may have. The largest needs about 2 GB."""
+"""The sides that a procedural surface may have. The largest needs about 3 GB."""
 
 
 @dataclass(frozen=True)
