@@ -58,7 +58,7 @@ class Library:
 def library(tmp_path, monkeypatch):
     monkeypatch.setattr(packing, "MOST_LOOSE", 2000)
     monkeypatch.setattr(packing, "MOST_LOOSE_BESIDE_SHORTLISTS", 500)
-    monkeypatch.setattr(shortlist, "PROBES", 60)  # Of some 1,500 pairs, so that most lists go unread.
+    monkeypatch.setattr(shortlist, "LEAST_PROBES", 60)  # Of some 1,500 pairs, so that most lists go unread.
     library = Library(tmp_path)
     library.add("first", photos(PHOTOS, 1))
     assert library.pack() == PHOTOS

@@ -18,8 +18,8 @@ LISTS_PER_ROOT = 4
 SAMPLES_PER_LIST = 24
 TRAINING_ROUNDS = 5
 """More samples or rounds of k-means cost build time, and gain next to no recall."""
-PROBES = 400
-"""How many pairs of a query's view and a list are scanned."""
+PROBED_SHARE, LEAST_PROBES = 0.025, 1000
+"""How many of the pairs of a query's view and a list are scanned: enough for a recall above 0.99 on rendered crops."""
 VIEWS_PER_PHOTO = 4
 """An ordinary photo has up to this many, and they may all be among the nearest."""
 FLOAT, ID = np.dtype("<f4"), np.dtype("<i8")
@@ -120,7 +120,7 @@ class Shortlist:
 
         query, rows = np.ascontiguousarray(query, np.float32), min(VIEWS_PER_PHOTO * count, len(self))
         affinity = query @ self.centres.T
-        probes = min(PROBES * effort, affinity.size)
+        probes = _probes(affinity.size, effort)
         chosen = affinity >= np.partition(affinity, -probes, axis=None)[-probes]
         lists = np.full((len(query), chosen.sum(axis=1).max()), -1, np.int64)
         for own, wanted in zip(lists, chosen, strict=True):
@@ -136,4 +136,9 @@ class Shortlist:
 
     def is_exhausted_by(self, query: Floats, count: int, effort: int) -> bool:
         """Whether `nearest` with these arguments gives every photo."""
-        return count >= len(self) and PROBES * effort >= len(query) * len(self.centres)
+        pairs = len(query) * len(self.centres)
+        return count >= len(self) and _probes(pairs, effort) == pairs
+
+
+def _probes(pairs: int, effort: int) -> int:
+    return min(pairs, effort * max(LEAST_PROBES, round(PROBED_SHARE * pairs)))
