@@ -161,8 +161,11 @@ def _photograph(random: Random, piece: Surface, camera: Camera, view: Floats, gr
     return np.ascontiguousarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR)[..., ::-1])
 
 
-def shoot(seed: int, scans: Sequence[Surface]) -> Iterator[Pixels]:
-    """The photos of one shoot: family by family, piece by piece, the rig's photos before the hand-held ones."""
+def shoot(seed: int, scans: Sequence[Surface], *, zoom: bool) -> Iterator[tuple[Pixels, int]]:
+    """The photos of one shoot: family by family, piece by piece, the rig's photos before the hand-held ones.
+
+    With `zoom`, some hand-held photos are taken closer. Each photo comes with how much closer, in half octaves.
+    """
     random = np.random.default_rng(seed)
     camera = Camera.draw(random)
     grain = random.standard_normal((PIECE_SIDE, PIECE_SIDE, 3), np.float32)
@@ -171,4 +174,17 @@ def shoot(seed: int, scans: Sequence[Surface]) -> Iterator[Pixels]:
         for piece in _family(random, scans):
             for photo in range(RIG_PHOTOS + HAND_PHOTOS):
                 view = pose if photo < RIG_PHOTOS else _hand_held(random)
-                yield _photograph(random, piece, camera.jittered(random), view, grain)
+                closer = int(random.choice([0, 0, 0, 0, 1, 2])) if zoom and photo >= RIG_PHOTOS else 0
+                yield _photograph(random, piece, camera.jittered(random), view / 2 ** (closer / 2), grain), closer
+
+
+def is_recoloured(position: int) -> bool:
+    """Two photos in five. That is out of step with the pieces, so that each kind of photo has its share."""
+    return position % 5 < 2
+
+
+def recoloured(pixels: Pixels, position: int) -> Pixels:
+    """The photo in grey, or with its channels swapped: what a search that ignores colour must still match."""
+    if position % 5 == 0:
+        return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return np.ascontiguousarray(pixels[..., np.roll([2, 1, 0], position % 3)])

@@ -4,14 +4,16 @@ Sliding that window up by one level is the same photo from twice as far, so one 
 is stored at whole octaves and a query is tried at half octaves, from its own pixels down to its frame as a thumbnail.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import log2, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from sidelight.arrays import Floats
-from sidelight.features.cells import cell_sums
+from sidelight.features.cells import SLOTS, cell_sums
 from sidelight.features.head import Head, Parameters, shipped_parameters
 from sidelight.features.sample import require_size
 from sidelight.features.statistics import statistics
@@ -23,25 +25,29 @@ SMALLEST_SIDE = 32
 """Leaves 4 × 4 pixels at the last level."""
 ENTRY_FRAME, QUERY_FRAME = 180, 100
 """The least side to which a large photo is reduced. A query goes further, so as to meet small indexed photos."""
-PART, MOST_PARTS = 512, 128
-"""A large photo is also stored in squares of this side, or of larger ones where they would be too many."""
+PART, MOST_PARTS = 512, 256
+"""A large photo is also stored in squares of this side, so that a crop finds it."""
 SCALE_TRUST, PART_TRUST = 0.98, 0.96
 """Other scales and parts are more chances to match by accident, so they must match a little better."""
 
 
 def method(parameters: Parameters | None = None) -> Method:
-    if parameters is None:
-        return _shipped()
-    signature = Signature(Head.of(parameters))
-    close_grey, close_colour = parameters["close"].tolist()
-    return Method(
-        "dot", signature.describe, signature.entry_views, signature.query_views, close_grey, close_colour, parameters
-    )
+    return _shipped() if parameters is None else Signature(Head.of(parameters)).as_method(parameters)
 
 
 @cache
 def _shipped() -> Method:
     return method(shipped_parameters("signature"))
+
+
+class Windows(NamedTuple):
+    """A photo's statistics at several scales or in parts: the whole photo at its own scale first."""
+
+    statistics: Floats
+    """(views, LEVELS, names)."""
+    trust: Floats
+    parts: Sequence[tuple[slice, slice]] = ()
+    """Where the last views lie in the photo, if they are parts."""
 
 
 def whole_statistics(photo: Photo, levels: int = LEVELS) -> Floats:
@@ -50,43 +56,60 @@ def whole_statistics(photo: Photo, levels: int = LEVELS) -> Floats:
     return statistics(cell_sums(photo, levels=levels)[0, 0])
 
 
-def part_side(photo: Photo) -> int:
-    side = PART
-    while photo.shape[0] * photo.shape[1] > MOST_PARTS * side**2:
-        side *= 2
-    return side
+def window(levels: Floats, half_octaves: int) -> Floats:
+    """The statistics of the photo from further away. A mean of two windows matches as well as resampling does."""
+    return (levels[half_octaves // 2 :][:LEVELS] + levels[(half_octaves + 1) // 2 :][:LEVELS]) / 2
+
+
+def entry_windows(photo: Photo, most_parts: int = MOST_PARTS) -> Windows:
+    require_size(photo, SMALLEST_SIDE, "search")
+    octaves = int(_octaves(photo, ENTRY_FRAME))
+    side = max(PART, 2 ** (LEVELS + octaves))
+    sums = cell_sums(photo, cell=side, levels=LEVELS + octaves)
+    levels = statistics(sums.sum(axis=(0, 1)))
+    scales = np.array([levels[octave : octave + LEVELS] for octave in range(octaves + 1)])
+    trust = [1] + [SCALE_TRUST] * octaves
+    cells = np.argwhere(sums[:, :, 0, SLOTS.index("count")] > side**2 / 4)
+    if len(cells) < 2:
+        return Windows(scales, np.array(trust, np.float32))
+    cells = cells[np.linspace(0, len(cells) - 1, min(len(cells), most_parts)).round().astype(int)]
+    return Windows(
+        np.concatenate([scales, statistics(sums[cells[:, 0], cells[:, 1], :LEVELS])]),
+        np.array(trust + [PART_TRUST] * len(cells), np.float32),
+        [np.s_[top : top + side, left : left + side] for top, left in cells * side],
+    )
+
+
+def query_windows(photo: Photo) -> Windows:
+    steps = int(2 * _octaves(photo, QUERY_FRAME))
+    levels = whole_statistics(photo, LEVELS + (steps + 1) // 2)
+    trust = np.array([1] + [SCALE_TRUST] * steps, np.float32)
+    return Windows(np.array([window(levels, step) for step in range(steps + 1)]), trust)
 
 
 @dataclass(frozen=True)
 class Signature:
     head: Head
+    most_parts: int = MOST_PARTS
 
     def describe(self, photo: Photo) -> Floats:
-        return np.asarray(self.head.vectors(whole_statistics(photo)[None], photo.has_colour)[0])
+        whole = Windows(whole_statistics(photo)[None], np.ones(1, np.float32))
+        return np.asarray(self.vectors(photo, whole)[0])
 
     def entry_views(self, photo: Photo) -> Views:
-        require_size(photo, SMALLEST_SIDE, "search")
-        octaves = int(_octaves(photo, ENTRY_FRAME))
-        side = max(part_side(photo), 2 ** (LEVELS + octaves))
-        sums = cell_sums(photo, cell=side, levels=LEVELS + octaves)
-        cells = sums.reshape(-1, *sums.shape[2:])
-        levels = statistics(cells.sum(axis=0))
-        windows = [levels[octave : octave + LEVELS] for octave in range(octaves + 1)]
-        trust = [1] + [SCALE_TRUST] * octaves
-        parts = cells[cells[:, 0, 0] > side**2 / 4, :LEVELS]
-        if len(parts) > 1:
-            windows.extend(statistics(parts))
-            trust += [PART_TRUST] * len(parts)
-        vectors = self.head.vectors(np.array(windows), photo.has_colour)
-        return self.head.entry_views(vectors, np.array(trust, np.float32), photo.has_colour)
+        windows = entry_windows(photo, self.most_parts)
+        return self.head.entry_views(self.vectors(photo, windows), windows.trust, photo.has_colour)
 
     def query_views(self, photo: Photo) -> Views:
-        steps = int(2 * _octaves(photo, QUERY_FRAME))
-        levels = whole_statistics(photo, LEVELS + (steps + 1) // 2)
-        # Halfway between two windows matches as well as a resampled photo does, and costs nothing.
-        windows = [(levels[step // 2 :][:LEVELS] + levels[(step + 1) // 2 :][:LEVELS]) / 2 for step in range(steps + 1)]
-        vectors = self.head.vectors(np.array(windows), photo.has_colour)
-        return self.head.query_views(vectors, np.array([1] + [SCALE_TRUST] * steps, np.float32), photo.has_colour)
+        windows = query_windows(photo)
+        return self.head.query_views(self.vectors(photo, windows), windows.trust, photo.has_colour)
+
+    def vectors(self, photo: Photo, windows: Windows) -> Floats:
+        return self.head.vectors(windows.statistics, photo.has_colour)
+
+    def as_method(self, parameters: Parameters) -> Method:
+        close_grey, close_colour = parameters["close"].tolist()
+        return Method("dot", self.describe, self.entry_views, self.query_views, close_grey, close_colour, parameters)
 
 
 def _octaves(photo: Photo, frame: int) -> float:
