@@ -14,7 +14,7 @@ from sidelight.models.hemisphere.shortlist import leaders
 
 SHORTLIST, SHORTLIST_MARGIN = 6, 120.0
 """At most so many classes are searched at every turn, and only those whose sketch is within this cost of the best."""
-SMALL_AREA, SMALL_SHORTLIST = 200**2, 16
+SMALL_AREA, SMALL_SHORTLIST = 100**2, 16
 """A sketch says less about a small photo, which also leaves more time to search."""
 FINALISTS, FINALIST_MARGIN = 3, 150.0
 """The same for the classes that are then tried unturned, with less noise."""
@@ -30,9 +30,14 @@ _UNTURNED = np.array([SAME_PIECE, OTHER_PIECE] * FINALISTS, np.float32)
 class Match:
     best: int
     probabilities: Floats
-    known: bool
+    strangeness: float
+    """The misfit, as a share of the class's limit."""
     pose: Pose
     angles: Angles
+
+    @property
+    def known(self) -> bool:
+        return self.strangeness <= 1
 
 
 def match(form: Form, reading: Reading) -> Match:
@@ -62,5 +67,5 @@ def match(form: Form, reading: Reading) -> Match:
         any_turn = candidate.over(candidate.grid(ANY_TURN))[0]
 
     pose = best_pose(candidate, coarse)
-    known = min(pose.misfit, turned_misfits[as_turned].min()) <= form.limits[best] * len(whitened)
-    return Match(best, odds / odds.sum(), bool(known), pose, shown_angles(candidate, pose, any_turn, coarse))
+    strangeness = min(pose.misfit, turned_misfits[as_turned].min()) / (form.limits[best] * len(whitened))
+    return Match(best, odds / odds.sum(), float(strangeness), pose, shown_angles(candidate, pose, any_turn, coarse))

@@ -1,0 +1,79 @@
+"""Splits a photo, cell by cell, into regions of one surface each.
+
+A first split needs no light. Its regions are large enough to show the light and their turns, and under that one light
+the windows tell the classes apart much better.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from sidelight.arrays import Floats, Ints
+from sidelight.light import to_angles, to_vectors
+from sidelight.models.hemisphere.matching import Match, match
+from sidelight.models.hemisphere.measurement import Reading
+from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
+from sidelight.models.segmentation.windows import Candidate, Windows
+
+CELLS = Smoothing(reach=1.2, agreement=9, most_cost=8, rounds=4)
+TEMPERATURE = 14.0
+"""Divides the windows' costs, which overlap, and whose statistics are not independent."""
+MOST_CLASSES = 64
+"""In one photo. It bounds the work when a model has very many."""
+LEAST_INTERIOR = 0.15
+"""A region with a smaller share of inner cells is the blend of two others along their border."""
+BORDER_WEIGHT = 0.2
+"""How much the cells on a region's border count in its statistics."""
+PLAUSIBLE = 1e-3
+"""A class at least this probable for some region gets a second hearing."""
+SAME_LIGHT = 25.0
+"""Regions agree on the light when they put it within so many degrees."""
+DOUBTFUL = 0.1
+"""The say in the light of a region that is unknown, or shows no tilt."""
+
+
+def find_regions(windows: Windows) -> Ints:
+    """(rows, columns) region numbers, from 0."""
+    regions = _split(windows.sketch_costs(), windows.coverage)
+    readings = _readings(windows, regions)
+    matches = [match(windows.form, reading) for reading in readings]
+    candidates = {Candidate(found.best, found.pose.turn) for found in matches}
+    candidates |= {
+        Candidate(k, 0) for found in matches for k in np.flatnonzero(found.probabilities > PLAUSIBLE).tolist()
+    }
+    return _split(windows.costs(sorted(candidates), *shared_light(matches, readings)), windows.coverage)
+
+
+def shared_light(matches: Sequence[Match], readings: Sequence[Reading]) -> tuple[float, float]:
+    """The mean tilt and slant of the regions that agree most, which leaves out any that see the light reversed."""
+    vectors = to_vectors([(found.pose.tilt, found.pose.slant) for found in matches])
+    doubts = np.array([(not found.known) + (found.angles.tilt is None) for found in matches])
+    say = np.sqrt([reading.area + 1 for reading in readings]) * DOUBTFUL**doubts
+    support = say * (vectors @ vectors.T > np.cos(np.radians(SAME_LIGHT)))
+    tilt, slant = to_angles(support[support.sum(axis=1).argmax()] @ vectors).tolist()
+    return tilt, slant
+
+
+def _split(costs: Floats, coverage: Floats) -> Ints:
+    """The regions that (labels, rows, columns) costs give."""
+    evidence = CELLS.evidence(costs / TEMPERATURE, coverage)
+    votes = np.bincount(blur(evidence, CELLS.reach).argmin(axis=0).ravel(), coverage.ravel())
+    popular = np.argsort(-votes)[: min(MOST_CLASSES, np.count_nonzero(votes))]
+    labels = CELLS.beliefs(evidence[popular], coverage).argmax(axis=0)
+
+    regions = np.zeros(labels.shape, np.intp)
+    for label in np.unique(labels):
+        parts, _ = ndimage.label((labels == label) & (coverage > 0))
+        regions = np.where(parts, parts + regions.max(), regions)
+    sizes, inner = (np.bincount(regions.ravel(), (coverage * counted).ravel()) for counted in (1, interior(labels)))
+    solid = inner >= np.maximum(LEAST_INTERIOR * sizes, 1)
+    solid[sizes.argmax()] = True
+    nearest = ndimage.distance_transform_edt(~solid[regions], return_distances=False, return_indices=True)
+    return np.unique(regions[*nearest], return_inverse=True)[1]
+
+
+def _readings(windows: Windows, regions: Ints) -> list[Reading]:
+    weights = np.where(interior(regions), np.float32(1), np.float32(BORDER_WEIGHT))
+    members = (regions == number for number in range(regions.max() + 1))
+    return [Reading.of_sums(np.tensordot(weights[own], windows.sums[own], 1), windows.has_colour) for own in members]

@@ -1,0 +1,52 @@
+"""Neighbouring cells mostly show the same surface."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from sidelight.arrays import Bools, Floats, Ints
+
+
+class Smoothing(NamedTuple):
+    """A Potts prior over a Gaussian neighbourhood, which favours no direction of border."""
+
+    reach: float
+    """The neighbourhood's deviation, in cells."""
+    agreement: float
+    """How much cost a cell takes on to side with a whole neighbourhood."""
+    most_cost: float
+    """No cell counts more than this against a label, so that a knot or a highlight cannot outvote its region."""
+    rounds: int
+
+    def evidence(self, costs: Floats, coverage: Floats) -> Floats:
+        """What (labels, rows, columns) negative log-likelihoods may count, given the share of surface in each cell."""
+        return np.asarray(np.minimum(costs - costs.min(axis=0), self.most_cost) * coverage, np.float32)
+
+    def beliefs(self, evidence: Floats, coverage: Floats) -> Floats:
+        """Each label's probability at each cell, by mean field."""
+        beliefs = _softmax(-blur(evidence, self.reach))
+        for _ in range(self.rounds):
+            beliefs = _softmax(self.agreement * blur(beliefs * coverage, self.reach) - evidence)
+        return beliefs
+
+
+def blur(planes: Floats, reach: float) -> Floats:
+    """Over the last two axes."""
+    return np.asarray(ndimage.gaussian_filter(planes, reach, truncate=2.2, axes=(-2, -1)))
+
+
+def interior(regions: Ints) -> Bools:
+    """The cells whose eight neighbours are all of their own region."""
+    return np.asarray(ndimage.minimum_filter(regions, 3) == ndimage.maximum_filter(regions, 3))
+
+
+def enlarged(grid: np.ndarray, factor: int) -> np.ndarray:
+    """Each entry of the last two axes as a square of `factor` entries a side."""
+    return grid.repeat(factor, axis=-1).repeat(factor, axis=-2)
+
+
+def _softmax(scores: Floats) -> Floats:
+    # The floor keeps clear of subnormal numbers, which are very slow.
+    odds = np.exp(np.maximum(scores - scores.max(axis=0), -20))
+    return np.asarray(odds / odds.sum(axis=0))

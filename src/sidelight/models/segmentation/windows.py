@@ -1,0 +1,105 @@
+"""A small window around every cell of a photo, and what each costs as each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sidelight.arrays import Floats
+from sidelight.features.cells import cell_sums
+from sidelight.features.statistics import turned
+from sidelight.models.hemisphere.form import Form
+from sidelight.models.hemisphere.measurement import LEVELS, areas, flat_statistics
+from sidelight.models.hemisphere.noise import TURNED_PIECE, cost
+from sidelight.models.hemisphere.response import light_terms
+from sidelight.models.hemisphere.shortlist import Sketches
+from sidelight.photo import Photo
+
+SMALLEST_CELL, MOST_CELLS = 2**LEVELS, 32_768
+"""Cells grow with a large photo, which bounds the memory: 32 pixels at 24 megapixels."""
+NEIGHBOUR_WEIGHT = 0.5
+"""A window is its cell, and the cells around it with this weight along each axis."""
+BATCH = 2048
+STRANGE = 3.0
+"""A window is of no class when it misfits the best by this many times that class's limit."""
+
+
+class Candidate(NamedTuple):
+    """A class, lying at some turn."""
+
+    index: int
+    turn: float
+
+
+@dataclass(frozen=True)
+class Windows:
+    form: Form
+    has_colour: bool
+    cell: int
+    sums: Floats
+    """(rows, columns, levels, slots), of the cells alone."""
+    whitened: Floats
+    """(rows × columns, statistics)."""
+
+    @classmethod
+    def of(cls, photo: Photo, form: Form) -> "Windows":
+        cell = SMALLEST_CELL
+        while photo.shape[0] * photo.shape[1] > MOST_CELLS * cell**2:
+            cell *= 2
+        sums = cell_sums(photo, cell=cell, levels=LEVELS)
+        pooled = _with_neighbours(_with_neighbours(sums).swapaxes(0, 1)).swapaxes(0, 1).reshape(-1, *sums.shape[2:])
+        return cls(
+            form,
+            photo.has_colour,
+            cell,
+            sums,
+            np.concatenate([form.axes.whiten(flat_statistics(part)) for part in _batches(pooled)]),
+        )
+
+    @property
+    def coverage(self) -> Floats:
+        """(rows, columns): the share of each cell that is surface."""
+        return areas(self.sums) / self.cell**2
+
+    def sketch_costs(self) -> Floats:
+        """(classes, rows, columns), under any light and at any turn."""
+        return self._costs(self.form.sketches)
+
+    def costs(self, candidates: Sequence[Candidate], tilt: float, slant: float) -> Floats:
+        """(classes + 1, rows, columns) under one light, for sorted candidates. The last is the cost of being none."""
+        form, dimensions = self.form, self.whitened.shape[1]
+        indices, turns = (np.array(column) for column in zip(*candidates, strict=True))
+        cells = ((1 + 2 * NEIGHBOUR_WEIGHT) ** 2 / (1 + 2 * NEIGHBOUR_WEIGHT**2)) ** 2
+        responses, variances, factors = form.expected(indices, TURNED_PIECE, cells * self.cell**2)
+        lights = np.column_stack([tilt - turns, np.clip(slant, *form.slants[indices].T)])
+        means = light_terms(lights)[:, None, : responses.shape[1]] @ responses
+        means, factors = (turned(rows, form.axes.order, turns[:, None]) for rows in (means, factors))
+
+        # Woodbury's identity: a misfit is the diagonal one, less the squares along these directions.
+        weighted = factors / variances[:, None]
+        root = np.linalg.cholesky((weighted @ factors.mT).astype(float) + np.eye(factors.shape[1]))
+        directions = np.linalg.inv(root).astype(np.float32) @ weighted
+        log_determinants = np.log(variances).sum(axis=1) + 2 * np.log(np.linalg.diagonal(root)).sum(axis=1)
+
+        gaussians = Sketches(means[:, 0], variances, directions, log_determinants.astype(np.float32))
+        costs = self._costs(gaussians)
+        at_limit = cost(STRANGE * form.limits[indices] * dimensions, log_determinants, dimensions)
+        by_class = np.minimum.reduceat(costs, np.unique(indices, return_index=True)[1])
+        return np.vstack([by_class, at_limit[costs.argmin(axis=0)][None]])
+
+    def _costs(self, gaussians: Sketches) -> Floats:
+        costs = np.hstack([gaussians.costs(part).T for part in _batches(self.whitened)])
+        return costs.reshape(-1, *self.sums.shape[:2])
+
+
+def _with_neighbours(sums: Floats) -> Floats:
+    """Along the first axis."""
+    pooled, shared = sums.copy(), NEIGHBOUR_WEIGHT * sums
+    pooled[1:] += shared[:-1]
+    pooled[:-1] += shared[1:]
+    return pooled
+
+
+def _batches(rows: Floats) -> list[Floats]:
+    return [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
