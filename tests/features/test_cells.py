@@ -90,3 +90,11 @@ def test_names_find_their_statistics():
     np.testing.assert_array_equal(values.ravel()[positions(at_levels(GREY_NAMES, [2]))], values[2, : len(GREY_NAMES)])
     with pytest.raises(StorageError, match="sparkle"):
         positions(["sparkle@0"])
+
+
+def test_half_the_rows_of_a_large_photo_give_nearly_the_same_statistics():
+    ribs = 20 * np.cos(np.arange(401) * np.pi / 2)[:, None, None]  # These would fool a regular choice of rows.
+    photo = Photo((lit("sand", size=401) + ribs).clip(0, 255).astype(np.uint8))
+    thin, full = (cell_sums(photo, thin=thin)[0, 0] for thin in (True, False))
+    np.testing.assert_allclose(thin[:, SLOTS.index("count")], full[:, SLOTS.index("count")], rtol=0.01)
+    assert 0 < np.abs(statistics(thin) - statistics(full)).max() < 0.1

@@ -37,6 +37,8 @@ FLOOR = 1e-3
 TYPICAL_LOG_STRENGTH = -3.5
 """Taken off log strength, so that float32 sums of its powers keep their precision."""
 
+PLENTY = 2**17
+"""A level with more pixels than this gives all but the same statistics from half of its rows."""
 LANES = 16
 """Columns summed side by side: the widest vector register."""
 STRIP = 64
@@ -174,11 +176,13 @@ GREY_SLOTS = len(_slots(_layout(GreyProducts)))
 COLOUR_SLOTS = len(SLOTS) - GREY_SLOTS
 
 
-def cell_sums(photo: Photo, *, cell: int | None = None, levels: int = 4) -> Floats:
+def cell_sums(photo: Photo, *, cell: int | None = None, levels: int = 4, thin: bool = False) -> Floats:
     """Sums of the products, (cell rows, cell columns, levels, slots), with the colour slots zero for a grey photo.
 
     `cell` is a power of two, at least 2 ** levels; None makes the whole photo one cell. The last row and column of
     cells may be part-filled. Masked pixels count for nothing. The sums do not depend on exposure or bit depth.
+
+    With `thin`, a level of more than `PLENTY` pixels is estimated from one row of each pair.
     """
     height, width = photo.shape
     cell = cell or 1 << max(levels, max(height, width).bit_length())
@@ -190,7 +194,7 @@ def cell_sums(photo: Photo, *, cell: int | None = None, levels: int = 4) -> Floa
         (7, (STRIP + 2 * MARGIN) * (width + LANES + 2 * MARGIN)),
     )
     _split(photo.channels, brightness, colours)
-    _sum_levels(brightness, colours, coverage, cell, sums, work)
+    _sum_levels(brightness, colours, coverage, cell, thin, sums, work)
     return sums
 
 
@@ -311,14 +315,17 @@ def _split(channels: Pixels, brightness: Floats, colours: Floats) -> None:
 
 
 @kernel
-def _sum_levels(brightness: Floats, colours: Floats, coverage: Floats, cell: int, sums: Floats, work: Floats) -> None:
+def _sum_levels(
+    brightness: Floats, colours: Floats, coverage: Floats, cell: int, thin: bool, sums: Floats, work: Floats
+) -> None:
     """Fill `sums`, halving the planes in place from level to level. An empty `coverage` means no mask."""
     gain = f32(1) / _fill_masked(brightness, coverage)
     red = green = blue = brightness
     if len(colours):
         red, green, blue = colours[0], colours[1], colours[2]
     for level in range(sums.shape[2]):
-        _sum_grey(brightness, gain, coverage, cell >> level, sums, level, work)
+        step = 2 if thin and brightness.size > PLENTY else 1
+        _sum_grey(brightness, gain, coverage, cell >> level, step, sums[:, :, level, :GREY_SLOTS], work)
         brightness, coverage = _halve(brightness), _halve(coverage)
         if len(colours):
             if level:
@@ -326,11 +333,11 @@ def _sum_levels(brightness: Floats, colours: Floats, coverage: Floats, cell: int
             else:
                 for plane in (red, green, blue):
                     _fill_masked(plane, coverage)
-            _sum_colour((red, green, blue), gain, coverage, cell >> (level + 1), sums, level, work)
+            _sum_colour((red, green, blue), gain, coverage, cell >> (level + 1), sums[:, :, level, GREY_SLOTS:], work)
 
 
 @routine
-def _sum_grey(plane: Floats, gain: Any, coverage: Floats, cell: int, sums: Floats, level: int, work: Floats) -> None:
+def _sum_grey(plane: Floats, gain: Any, coverage: Floats, cell: int, step: int, sums: Floats, work: Floats) -> None:
     height, width = plane.shape
     stride = -(-width // LANES) * LANES + 2 * MARGIN
     weights, logs, smooth, coarse, linear = work[0], work[1], work[2], work[3], work[4]
@@ -342,16 +349,18 @@ def _sum_grey(plane: Floats, gain: Any, coverage: Floats, cell: int, sums: Float
         for band in range(0, rows, cell):
             for left in range(0, width, LANES):
                 lanes = _zeroed_lanes()
-                for row in range(band, min(band + cell, rows)):
+                # Blocks take even and odd rows by turns: always the same ones would beat against a fine weave.
+                first = band + (left // LANES & (step - 1))
+                for row in range(first, min(band + cell, rows), step):
                     start = (row + MARGIN) * stride + MARGIN + left
                     for lane in range(LANES):
                         at = start + lane
                         _add(lanes, lane, _at(weights, at), _grey_products(logs, smooth, coarse, at, stride))
-                _fold(lanes, left, width, cell, sums[(top + band) // cell, :, level, :GREY_SLOTS])
+                _fold(lanes, f32(step), left, width, cell, sums[(top + band) // cell])
 
 
 @routine
-def _sum_colour(planes: Any, gain: Any, coverage: Floats, cell: int, sums: Floats, level: int, work: Floats) -> None:
+def _sum_colour(planes: Any, gain: Any, coverage: Floats, cell: int, sums: Floats, work: Floats) -> None:
     height, width = planes[0].shape
     stride = -(-width // LANES) * LANES + 2 * MARGIN
     size = (STRIP + 2 * MARGIN) * stride
@@ -369,7 +378,7 @@ def _sum_colour(planes: Any, gain: Any, coverage: Floats, cell: int, sums: Float
                     for lane in range(LANES):
                         at = start + lane
                         _add(lanes, lane, _at(weights, at), _colour_products(linear, logs, at, stride, size))
-                _fold(lanes, left, width, cell, sums[(top + band) // cell, :, level, GREY_SLOTS:])
+                _fold(lanes, f32(1), left, width, cell, sums[(top + band) // cell])
 
 
 @routine
@@ -462,19 +471,19 @@ def _binomial(plane: Floats, at: int, right: int, down: int) -> Any:
 
 
 @helper
-def _fold(lanes: Any, left: int, width: int, cell: int, cells: Floats) -> None:
+def _fold(lanes: Any, gain: Any, left: int, width: int, cell: int, cells: Floats) -> None:
     """Add the lanes, which start at column `left`, into their cells: (cell columns, slots)."""
     if cell >= LANES:
         for slot in range(cells.shape[1]):
             total = f32(0)
             for lane in range(LANES):
                 total += lanes[slot * LANES + lane]
-            cells[left // cell, slot] += total
+            cells[left // cell, slot] += gain * total
     else:
         for lane in range(min(LANES, width - left)):
             out = cells[(left + lane) // cell]
             for slot in range(len(out)):
-                out[slot] += lanes[slot * LANES + lane]
+                out[slot] += gain * lanes[slot * LANES + lane]
 
 
 # Arithmetic that numba can vectorise

@@ -53,7 +53,7 @@ class Windows(NamedTuple):
 def whole_statistics(photo: Photo, levels: int = LEVELS) -> Floats:
     """(levels, names), of the whole photo."""
     require_size(photo, SMALLEST_SIDE, "search")
-    return statistics(cell_sums(photo, levels=levels)[0, 0])
+    return statistics(cell_sums(photo, levels=levels, thin=True)[0, 0])
 
 
 def window(levels: Floats, half_octaves: int) -> Floats:
@@ -65,7 +65,7 @@ def entry_windows(photo: Photo, most_parts: int = MOST_PARTS) -> Windows:
     require_size(photo, SMALLEST_SIDE, "search")
     octaves = int(_octaves(photo, ENTRY_FRAME))
     side = max(PART, 2 ** (LEVELS + octaves))
-    sums = cell_sums(photo, cell=side, levels=LEVELS + octaves)
+    sums = cell_sums(photo, cell=side, levels=LEVELS + octaves, thin=True)
     levels = statistics(sums.sum(axis=(0, 1)))
     scales = np.array([levels[octave : octave + LEVELS] for octave in range(octaves + 1)])
     trust = [1] + [SCALE_TRUST] * octaves
