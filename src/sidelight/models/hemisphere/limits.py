@@ -31,7 +31,7 @@ def fit_limits(form: Form, readings: Sequence[Reading], indices: Ints) -> Floats
 
     def misfit(row: int, k: int) -> float:
         misfits = Misfits.between(form, whitened[row], readings[chosen[row]].area, np.array([k]), TURNED_PIECE)
-        return max(float(misfits.over(misfits.grid(ANY_TURN)).min()), 0) / whitened.shape[1]
+        return max(float(misfits.over(misfits.grid(ANY_TURN)).min()), 0) / len(form.axes.names)
 
     limits = np.full(len(form.responses), LOOSEST)
     for k in range(len(limits)):

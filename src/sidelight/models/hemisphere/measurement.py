@@ -123,7 +123,7 @@ def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
         angle = random.uniform(0, 360)
         seen = values(_turn(pixels, angle, resampling), _turn(mask, angle, Image.Resampling.NEAREST))
         retakes.append(turned(seen, _ORDERS, -angle))
-    return np.array(retakes) - values(pixels, mask)
+    return np.subtract(retakes, values(pixels, mask))
 
 
 def _turn(pixels: Pixels, angle: float, resampling: Image.Resampling) -> Pixels:

@@ -64,7 +64,7 @@ class Noise:
         if (self.variances <= 0).any() or not np.isin(self.sources, range(len(FACTORS))).all():
             raise ValueError("the noise is impossible")
 
-    def of(self, classes: ArrayLike, shares: ArrayLike) -> tuple[Floats, Floats]:
+    def of(self, classes: Ints, shares: ArrayLike) -> tuple[Floats, Floats]:
         """Variances (n, statistics) and factors F (n, factors, statistics): a covariance is diag(variances) + FᵀF."""
         parts = self.variances.take(classes, axis=0) * np.asarray(shares, np.float32)[..., None]
         factors = (FACTOR_STEP * np.sqrt(parts)).take(self.sources, axis=1)
@@ -72,7 +72,7 @@ class Noise:
         return parts.sum(axis=1), factors
 
 
-def cost(misfits: Floats, log_determinants: ArrayLike, dimensions: int) -> Floats:
+def cost(misfits: Floats, log_determinants: Floats | float, dimensions: int) -> Floats:
     """−2 × the log-likelihood, up to a constant, of squared Mahalanobis distances."""
     spread = np.log(DEGREES_OF_FREEDOM + np.maximum(misfits, 0))
     return np.asarray((dimensions + DEGREES_OF_FREEDOM) * spread + log_determinants)

@@ -7,6 +7,7 @@ That is why four lamps, or half a sweep, are enough.
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -81,8 +82,8 @@ def fit_response(values: Floats, order: Ints, terms: Floats) -> Response:
     coefficients, errors, spare = np.zeros((count, len(order))), np.zeros(values.shape), np.zeros(values.shape)
     for m in np.unique(order):
         columns = order == m
-        block, prior = np.ascontiguousarray((values - mean)[:, columns], float), _prior(m)[:count, :count]
-        block, prior = (block.view(complex), prior) if m else (block, prior.real)
+        block = np.ascontiguousarray((values - mean)[:, columns], float).view(complex if m else float)
+        prior = _prior(m)[:count, :count]
         solution = prior @ np.linalg.solve(terms.T @ terms @ prior + RIDGE * np.eye(count), terms.T)
         fitted = solution @ block
         coefficients[:, columns], errors[:, columns] = fitted.view(float), (block - terms @ fitted).view(float)
@@ -92,7 +93,7 @@ def fit_response(values: Floats, order: Ints, terms: Floats) -> Response:
 
 
 @cache
-def _prior(order: int) -> NDArray[np.complex128]:
+def _prior(order: int) -> NDArray[np.inexact[Any]]:
     """The covariance of the terms' coefficients, for a statistic x + iy of this order."""
     away = np.abs(HARMONICS - order)
     unusual = np.where(away % 2, LOPSIDED, GRAIN) * PER_HARMONIC ** np.minimum(away, np.abs(HARMONICS))
@@ -105,4 +106,5 @@ def _prior(order: int) -> NDArray[np.complex128]:
     # Those are variances of exp(ikτ). Column k makes that from the cosine and the sine of its harmonic.
     alike = np.equal.outer(np.abs(HARMONICS), np.abs(HARMONICS)) & np.equal.outer(POWERS, POWERS)
     exponentials = alike * np.where(HARMONICS[:, None] < 0, 1j * np.sign(HARMONICS), 1)
-    return np.asarray(exponentials * variance @ exponentials.conj().T)
+    covariance = exponentials * variance @ exponentials.conj().T
+    return np.asarray(covariance if order else covariance.real)

@@ -23,7 +23,7 @@ LIGHT_WEIGHT = 3.0
 
 @dataclass(frozen=True)
 class Sketches:
-    """One Gaussian a class. A squared distance is Σ (x − mean)² / variance, less the squares of directions @ (x − mean)."""
+    """One Gaussian a class. With e = x − mean, a squared distance is Σ e² / variance − Σ (directions @ e)²."""
 
     means: Annotated[Floats, "classes invariants"]
     """Along the leading axes: those of order 0."""
@@ -66,7 +66,7 @@ def fit_sketches(classes: Iterable[Floats], noise: Noise) -> Sketches:
     sketches = []
     for k, photos in enumerate(classes):
         mean = photos.mean(axis=0)
-        variances, factors = (part[0, ..., : len(mean)] for part in noise.of([k], SKETCHED))
+        variances, factors = (part[0, ..., : len(mean)] for part in noise.of(np.array([k]), SKETCHED))
         rows = np.vstack([(photos - mean) * (LIGHT_WEIGHT / len(photos)) ** 0.5, factors]) / np.sqrt(variances)
         largest = principal_factors(rows, DIRECTIONS) * len(rows) ** 0.5
         widening = 1 + np.square(largest).sum(axis=1, keepdims=True)

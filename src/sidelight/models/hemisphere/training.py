@@ -105,7 +105,7 @@ class _Class:
 
 
 def _fit_form(
-    names: tuple[str, ...], measurements: Sequence[Measurement], members: list[Ints], lights: Floats | None
+    names: tuple[str, ...], measurements: Sequence[Measurement], members: Sequence[Ints], lights: Floats | None
 ) -> Form:
     order, columns = orders(names), positions(names)
     classes = [
