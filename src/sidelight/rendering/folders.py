@@ -18,7 +18,7 @@ from sidelight.rendering.rigs import RIGS
 from sidelight.rendering.shading import NOISE, render
 from sidelight.rendering.surfaces import KINDS, Surface, procedural_surface
 
-# A render in progress holds about 70 bytes a pixel, so a large material is not given to every core at once.
+# A render in progress holds about 40 bytes a pixel, so a large material is not given to every core at once.
 _MOST_PIXELS_IN_HAND = 2**24
 
 

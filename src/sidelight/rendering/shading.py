@@ -79,10 +79,13 @@ def photograph(
     """The 8-bit photo of linear light. `noise` is a deviation in levels, and `gamma=1` gives a linear camera."""
     if not 0 <= noise < np.inf:
         raise OptionError(f"noise must be 0 or more, not {noise:g}")
-    levels = 255 * (radiance * float(exposure)) ** float(1 / gamma)
+    levels = radiance * float(exposure)
+    levels **= float(1 / gamma)
+    levels *= 255
     if noise:
         levels += float(noise) * np.random.default_rng(seed).standard_normal(levels.shape, np.float32)
-    return np.asarray(np.clip(levels + 0.5, 0, 255), np.uint8)
+    levels += 0.5
+    return np.asarray(np.clip(levels, 0, 255, out=levels), np.uint8)
 
 
 def render(
