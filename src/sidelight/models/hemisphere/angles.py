@@ -7,7 +7,7 @@ import numpy as np
 from sidelight.arrays import Floats
 from sidelight.light import wrap
 from sidelight.models.hemisphere.noise import cost
-from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, TILTS, Grid, Misfits
+from sidelight.models.hemisphere.poses import NO_TURN, TILTS, Lights, Search, Turns
 
 NEARBY = np.arange(-8, 9.0)
 """Degrees around the coarse grid's best light, reaching nearly to its neighbours."""
@@ -34,38 +34,35 @@ class Angles(NamedTuple):
     turn: float | None
 
 
-def best_pose(candidate: Misfits, coarse: Floats) -> Pose:
-    """To a degree, from one candidate's (slants, tilts, turns) misfits on its grid, with any turn or with none."""
-    slant, tilt, turn = np.unravel_index(coarse.argmin(), coarse.shape)
-    slants = candidate.grid(NO_TURN).slants[0]
-    turns = ANY_TURN[turn] + NEARBY[::2] / 2 if coarse.shape[-1] > 1 else NO_TURN
-    near = Grid(TILTS[tilt] + NEARBY, (slants[slant] + NEARBY).clip(slants[0], slants[-1]), turns)
-    fine = candidate.over(near)[0]
-    slant, tilt, turn = np.unravel_index(fine.argmin(), fine.shape)
-    photo_tilt, photo_turn = wrap((near.tilts[tilt] + turns[turn], turns[turn])).tolist()
-    return Pose(photo_tilt, float(near.slants[slant]), photo_turn, float(fine[slant, tilt, turn]))
+def best_pose(search: Search) -> Pose:
+    """To a degree, around the best of the coarse grid."""
+    slant, tilt, turn = np.unravel_index(search.misfits.argmin(), search.misfits.shape)
+    slants = search.candidate.lights.slants
+    lights = Lights.grid((slants[slant] + NEARBY).clip(slants[0], slants[-1]), TILTS[tilt] + NEARBY)
+    turns = NO_TURN if search.turns is NO_TURN else Turns.of(search.turns.angles[turn] + NEARBY[::2] / 2)
+    misfits = search.candidate.misfits(lights, turns)
+    slant, tilt, turn = np.unravel_index(misfits.argmin(), misfits.shape)
+    photo_tilt, photo_turn = wrap((lights.tilts[tilt] + turns.angles[turn], turns.angles[turn])).tolist()
+    return Pose(photo_tilt, float(lights.slants[slant]), photo_turn, float(misfits[slant, tilt, turn]))
 
 
-def shown_angles(candidate: Misfits, pose: Pose, any_turn: Floats, coarse: Floats) -> Angles:
-    """The angles of `pose` that both training and this photo support.
+def shown_angles(pose: Pose, search: Search, any_turn: Search) -> Angles:
+    """The angles of `pose`, which came from `search`, that both training and this photo support.
 
-    `any_turn` is the candidate's misfits on the grid of all turns, and `coarse` those that `pose` came from. Samples
-    mostly lie as they did in training, but that is no evidence: the turn must stand out among all of them.
+    Samples mostly lie as they did in training, but that is no evidence: the turn must stand out among all of them.
     """
-    form, k = candidate.form, candidate.classes[0]
-
-    def margin(misfits: Floats, degrees_away: Floats, reach: float) -> float:
-        """How much more than the best the poses out of reach cost."""
-        least = misfits.min(axis=0)
-        far = np.cos(np.radians(degrees_away, dtype=np.float32)) < np.cos(np.radians(reach))
-        best, rival = cost(np.array([least.min(), least.min(where=far, initial=np.inf)]), 0, len(form.axes.names))
-        return float(rival - best)
-
-    photo_tilts = TILTS[:, None] + ANY_TURN[: coarse.shape[-1]]
-    tilt_sure = margin(coarse, photo_tilts - pose.tilt, TILT_REACH) >= TILT_MARGIN
-    turn_sure = margin(any_turn, ANY_TURN - pose.turn, TURN_REACH) >= TURN_MARGIN
+    form, k = search.candidate.form, search.candidate.index
+    tilt_margin = _margin(search, TILTS[:, None] + search.turns.angles - pose.tilt, TILT_REACH)
+    turn_margin = _margin(any_turn, any_turn.turns.angles - pose.turn, TURN_REACH)
     return Angles(
-        tilt=pose.tilt if form.tells_tilt[k] and tilt_sure and pose.slant >= OVERHEAD else None,
+        tilt=pose.tilt if form.tells_tilt[k] and tilt_margin >= TILT_MARGIN and pose.slant >= OVERHEAD else None,
         slant=pose.slant if form.tells_slant[k] else None,
-        turn=pose.turn if turn_sure else None,
+        turn=pose.turn if turn_margin >= TURN_MARGIN else None,
     )
+
+
+def _margin(search: Search, degrees_away: Floats, reach: float) -> float:
+    """How much more than the best the poses out of reach cost. `degrees_away` is over (tilts, turns)."""
+    far = np.cos(np.radians(degrees_away, dtype=np.float32)) < np.cos(np.radians(reach))
+    rival = np.where(far, search.misfits.min(axis=0), np.inf).min()
+    return float(cost(rival, search.candidate.log_determinant, search.candidate.form.dimensions)) - search.cost

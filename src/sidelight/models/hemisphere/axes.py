@@ -8,9 +8,14 @@ from typing import Annotated
 import numpy as np
 
 from sidelight.arrays import Floats, Ints
-from sidelight.features.statistics import at_levels, orders, positions
+from sidelight.features.statistics import ORDERS, at_levels, orders, positions
 from sidelight.models.hemisphere.measurement import LEVELS
 from sidelight.models.hemisphere.noise import LEAST_DEVIATION, Deviations, Shares
+
+TURN_HARMONICS = np.outer(sorted(set(ORDERS.values()) - {0}), (1, -1)).ravel()
+"""As `waves` takes them: a cosine and a sine for each order."""
+_ROW_HARMONICS = np.r_[0, TURN_HARMONICS]
+_IS_SINE = (_ROW_HARMONICS < 0).astype(np.intp)
 
 POOLED = Shares(retake=0.5, piece=1, window=0.2)
 """The noise besides the light's that the axes are fitted to."""
@@ -65,25 +70,20 @@ class Axes:
             start += size * size
         return matrix
 
-    @cached_property
-    def turn_harmonics(self) -> Ints:
-        return np.outer(np.unique(self.order)[1:], (1, -1)).ravel()
-
     def whiten(self, values: Floats) -> Floats:
         """(..., statistics) from the (..., values) of readings."""
         return np.asarray((values.take(self.columns, axis=-1) - self.centre) @ self.matrix, np.float32)
 
     def split_by_turn(self, whitened: Floats) -> Floats:
-        """Rows such that the statistics, turned back by θ, are the first plus `waves(θ, turn_harmonics)` @ the rest."""
+        """Rows such that the statistics, turned back by θ, are the first plus `waves(θ, TURN_HARMONICS)` @ the rest."""
         quarter_back = whitened.copy()
         quarter_back[self.invariants :].view(np.complex64)[:] *= -1j
-        harmonics, of_that_order = self._turn_rows
-        return np.where(harmonics < 0, quarter_back, whitened) * of_that_order
+        return np.asarray(np.array([whitened, quarter_back])[_IS_SINE] * self._by_harmonic)
 
     @cached_property
-    def _turn_rows(self) -> tuple[Ints, Floats]:
-        harmonics = np.r_[0, self.turn_harmonics][:, None]
-        return harmonics, (np.abs(harmonics) == self.order).astype(np.float32)
+    def _by_harmonic(self) -> Floats:
+        """Ones where a statistic has the order of a row of `split_by_turn`."""
+        return np.asarray(np.abs(_ROW_HARMONICS)[:, None] == self.order, np.float32)
 
 
 def by_order(statistics: Iterable[str]) -> tuple[str, ...]:

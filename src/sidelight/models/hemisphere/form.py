@@ -41,8 +41,12 @@ class Form:
         _, terms, statistics = self.responses.shape
         if terms not in (1, len(HARMONICS)):
             raise ValueError("the responses do not fit the terms of a light")
-        if (statistics, self.sketches.means.shape[1]) != (len(self.axes.names), self.axes.invariants):
+        if (statistics, self.sketches.means.shape[1]) != (self.dimensions, self.axes.invariants):
             raise ValueError("the classes do not fit the statistics")
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.axes.names)
 
     def expected(self, classes: Ints, shares: ArrayLike, area: float) -> tuple[Floats, Floats, Floats]:
         """The responses of some classes, and their noise as from `Noise.of`, for a photo of this many pixels.

@@ -12,11 +12,11 @@ from sidelight.arrays import Floats, Ints
 from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.hemisphere.noise import TURNED_PIECE
-from sidelight.models.hemisphere.poses import ANY_TURN, Misfits
+from sidelight.models.hemisphere.poses import ANY_TURN, candidates
 
 TIGHTEST, LOOSEST = 0.5, 3.0
 """Misfit per statistic. Another piece of the class itself typically has 0.3, and up to 0.8 in a model of one class."""
-AT_UNIT_MISFIT, GROWTH = 0.53, 2 / 3
+AT_UNIT_MISFIT, GROWTH = 0.5, 2 / 3
 """Between those, the limit is this share of this power of the strangers' misfit."""
 STRANGERS = 3
 MOST_PHOTOS, BATCH = 2048, 256
@@ -30,8 +30,8 @@ def fit_limits(form: Form, readings: Sequence[Reading], indices: Ints) -> Floats
     costs = np.concatenate([form.sketches.costs(whitened[at : at + BATCH]) for at in range(0, len(chosen), BATCH)])
 
     def misfit(row: int, k: int) -> float:
-        misfits = Misfits.between(form, whitened[row], readings[chosen[row]].area, np.array([k]), TURNED_PIECE)
-        return max(float(misfits.over(misfits.grid(ANY_TURN)).min()), 0) / len(form.axes.names)
+        (candidate,) = candidates(form, whitened[row], readings[chosen[row]].area, np.array([k]), TURNED_PIECE)
+        return max(candidate.search(ANY_TURN).least, 0) / form.dimensions
 
     limits = np.full(len(form.responses), LOOSEST)
     for k in range(len(limits)):

@@ -9,7 +9,7 @@ from sidelight.models.hemisphere.angles import Angles, Pose, best_pose, shown_an
 from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.hemisphere.noise import OTHER_PIECE, SAME_PIECE, TURNED_PIECE
-from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, Misfits
+from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, candidates
 from sidelight.models.hemisphere.shortlist import leaders
 
 SHORTLIST, SHORTLIST_MARGIN = 6, 120.0
@@ -22,8 +22,6 @@ TURN_COST = 20.0
 """The prior for the training pose, which also makes up for the 72 turns that the other kind of fit may choose from."""
 TEMPERATURE = 8.0
 """Divides the costs of the classes, which makes their probabilities about as often right as they say."""
-
-_UNTURNED = np.array([SAME_PIECE, OTHER_PIECE] * FINALISTS, np.float32)
 
 
 @dataclass(frozen=True)
@@ -40,32 +38,34 @@ class Match:
         return self.strangeness <= 1
 
 
-def match(form: Form, reading: Reading) -> Match:
-    """Try the photo as a turned piece of each likely class; then as an unturned piece, and as the training piece."""
+def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
+    """Try the photo as a turned piece of each likely class; then as an unturned piece, and as the training piece.
+
+    Those two sharpen the angles and part close classes. `quick` does without them.
+    """
     whitened = form.axes.whiten(reading.values)
     most = SHORTLIST if reading.area > SMALL_AREA else SMALL_SHORTLIST
     shortlist = leaders(form.sketches.costs(whitened[None])[0], most, SHORTLIST_MARGIN)
-    turned = Misfits.between(form, whitened, reading.area, shortlist, TURNED_PIECE)
-    turned_misfits = turned.over(turned.grid(ANY_TURN))
-    turned_costs = turned.costs(turned_misfits) + TURN_COST
+    turned = [each.search(ANY_TURN) for each in candidates(form, whitened, reading.area, shortlist, TURNED_PIECE)]
+    unturned = []
+    if not quick:
+        finalists = shortlist[leaders(np.array([each.cost for each in turned]), FINALISTS, FINALIST_MARGIN)]
+        shares = [OTHER_PIECE, SAME_PIECE] * len(finalists)
+        unturned = [
+            each.search(NO_TURN) for each in candidates(form, whitened, reading.area, finalists.repeat(2), shares)
+        ]
 
-    finalists = shortlist[leaders(turned_costs, FINALISTS, FINALIST_MARGIN)].repeat(2)
-    unturned = Misfits.between(form, whitened, reading.area, finalists, _UNTURNED[: len(finalists)])
-    unturned_misfits = unturned.over(unturned.grid(NO_TURN))
-
-    classes = np.concatenate([shortlist, finalists])
-    costs = np.concatenate([turned_costs, unturned.costs(unturned_misfits)])
+    searches = turned + unturned
+    classes = np.array([each.candidate.index for each in searches])
+    costs = np.array([each.cost + TURN_COST * (each.turns is ANY_TURN) for each in searches])
     odds = np.bincount(classes, np.exp((costs.min() - costs) / (2 * TEMPERATURE)), len(form.limits))
     best = int(odds.argmax())
-    as_turned = int((shortlist == best).argmax())
-    as_unturned = int(np.where(classes == best, costs, np.inf).argmin()) - len(shortlist)
-    if as_unturned < 0:
-        candidate, coarse = turned.pick(as_turned), turned_misfits[as_turned]
-        any_turn = coarse
-    else:
-        candidate, coarse = unturned.pick(as_unturned), unturned_misfits[as_unturned]
-        any_turn = candidate.over(candidate.grid(ANY_TURN))[0]
+    own = np.flatnonzero(classes == best)
+    winner, as_turned = searches[own[costs[own].argmin()]], searches[own[0]]
 
-    pose = best_pose(candidate, coarse)
-    strangeness = min(pose.misfit, turned_misfits[as_turned].min()) / (form.limits[best] * len(whitened))
-    return Match(best, odds / odds.sum(), float(strangeness), pose, shown_angles(candidate, pose, any_turn, coarse))
+    pose = best_pose(winner)
+    # The training piece itself shows its turn by its accidents, which say nothing on another piece.
+    is_same_piece = any(winner is each for each in unturned[1::2])
+    angles = shown_angles(pose, winner, winner.candidate.search(ANY_TURN) if is_same_piece else as_turned)
+    strangeness = min(pose.misfit, as_turned.least) / (form.limits[best] * form.dimensions)
+    return Match(best, odds / odds.sum(), float(strangeness), pose, angles)

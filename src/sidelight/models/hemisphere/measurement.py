@@ -52,7 +52,7 @@ class Measurement:
     """Of small windows."""
     window_smallness: float
     retakes: Floats
-    """Of the photo turned and resampled, with the statistics turned back."""
+    """Of the photo shifted, or turned and resampled, with the statistics turned back."""
 
 
 def read_photo(photo: Photo) -> Reading:
@@ -123,7 +123,10 @@ def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
         angle = random.uniform(0, 360)
         seen = values(_turn(pixels, angle, resampling), _turn(mask, angle, Image.Resampling.NEAREST))
         retakes.append(turned(seen, _ORDERS, -angle))
-    return np.subtract(retakes, values(pixels, mask))
+    # A fine weave beats against the pyramid's grid, so even a shift of a few pixels changes it.
+    shifted = tuple(slice(start, None) for start in random.integers(1, 2 ** (LEVELS - 1), size=2))
+    retakes.append(values(pixels[shifted], np.ascontiguousarray(mask[shifted])))
+    return np.asarray(np.subtract(retakes, values(pixels, mask)))
 
 
 def _turn(pixels: Pixels, angle: float, resampling: Image.Resampling) -> Pixels:

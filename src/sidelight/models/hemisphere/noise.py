@@ -37,7 +37,7 @@ SAME_PIECE = Shares(light=1, window=1.6)
 OTHER_PIECE = SAME_PIECE._replace(piece=0.2)
 TURNED_PIECE = OTHER_PIECE._replace(retake=0.5)
 
-FACTORS = (10, 3, 14, 5)
+FACTORS = (9, 5, 13, 5)
 """How many directions of its own a class keeps for each source."""
 FACTOR_WEIGHT = 2.0
 """Their variance is overstated by this: what varied in training is the likeliest to vary more."""
@@ -72,7 +72,7 @@ class Noise:
         return parts.sum(axis=1), factors
 
 
-def cost(misfits: Floats, log_determinants: Floats | float, dimensions: int) -> Floats:
+def cost(misfits: ArrayLike, log_determinants: Floats | float, dimensions: int) -> Floats:
     """−2 × the log-likelihood, up to a constant, of squared Mahalanobis distances."""
     spread = np.log(DEGREES_OF_FREEDOM + np.maximum(misfits, 0))
     return np.asarray((dimensions + DEGREES_OF_FREEDOM) * spread + log_determinants)

@@ -5,75 +5,111 @@ the turn. So the misfit is one small quadratic form in those, and a grid of pose
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats, Ints
+from sidelight.models.hemisphere.axes import TURN_HARMONICS
 from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.noise import cost
 from sidelight.models.hemisphere.response import slant_terms, tilt_terms, waves
 
-TILTS, ANY_TURN, NO_TURN = np.arange(0, 360, 10.0), np.arange(0, 360, 5.0), np.zeros(1)
-"""The coarse grid. A turn needs the finer step, since it moves statistics of up to order 6."""
-SLANT_STEPS = np.linspace(0, 1, 8)
 
+class Lights(NamedTuple):
+    """Every pair of these slants and tilts. Tilt is in the sample's own frame."""
 
-class Grid(NamedTuple):
-    """Every combination of these angles. Tilt is in the sample's own frame; `slants` may be one row a candidate."""
-
-    tilts: Floats
     slants: Floats
-    turns: Floats
+    tilts: Floats
+    terms: Floats
+
+    @classmethod
+    def grid(cls, slants: Floats, tilts: Floats) -> "Lights":
+        return cls(slants, tilts, slant_terms(slants)[:, None] * tilt_terms(tilts))
+
+
+class Turns(NamedTuple):
+    angles: Floats
+    terms: Floats
+
+    @classmethod
+    def of(cls, angles: Floats) -> "Turns":
+        return cls(angles, waves(angles, TURN_HARMONICS))
+
+
+TILTS, SLANT_STEPS = np.arange(0, 360, 10.0), 8
+ANY_TURN, NO_TURN = Turns.of(np.arange(0, 360, 5.0)), Turns.of(np.zeros(1))
+"""A turn needs a finer step than a tilt, since it moves statistics of up to order 6."""
+
+
+@lru_cache(maxsize=256)
+def coarse_lights(lowest_slant: float, highest_slant: float) -> Lights:
+    return Lights.grid(np.linspace(lowest_slant, highest_slant, SLANT_STEPS), TILTS)
 
 
 @dataclass(frozen=True)
-class Misfits:
-    """Squared Mahalanobis distances of one photo from n candidates, each a class with some amount of noise."""
+class Candidate:
+    """One photo's squared Mahalanobis distance from one class, with some amount of noise, at any pose."""
 
     form: Form
-    classes: Ints
-    quadratics: Floats
-    """(n, terms of the light + terms of the turn, the same)."""
-    log_determinants: Floats
+    index: int
+    quadratic: Floats
+    """Square, over the terms of the light and then those of the turn."""
+    log_determinant: float
 
-    @classmethod
-    def between(cls, form: Form, whitened: Floats, area: float, classes: Ints, shares: ArrayLike) -> "Misfits":
-        responses, variances, factors = form.expected(classes, shares, area)
-        photo = form.axes.split_by_turn(whitened)
-        responses[:, 0] -= photo[0]
-        rows = np.concatenate([factors, responses, (-photo[None, 1:]).repeat(len(classes), axis=0)], axis=1)
-        gram = (rows @ (rows / variances[:, None]).mT).astype(float)
-        # Woodbury's identity: the class's own directions of noise are eliminated from the rest.
-        own = factors.shape[1]
-        inner = gram[:, :own, :own] + np.eye(own)
-        quadratics = gram[:, own:, own:] - gram[:, own:, :own] @ np.linalg.solve(inner, gram[:, :own, own:])
-        log_determinants = np.log(variances).sum(axis=1) + np.linalg.slogdet(inner)[1]
-        return cls(form, classes, quadratics.astype(np.float32), log_determinants)
+    @property
+    def lights(self) -> Lights:
+        """All that the class's training can speak for."""
+        return coarse_lights(*self.form.slants[self.index].tolist())
 
-    def pick(self, candidate: int) -> "Misfits":
-        one = slice(candidate, candidate + 1)
-        return Misfits(self.form, self.classes[one], self.quadratics[one], self.log_determinants[one])
+    def misfits(self, lights: Lights, turns: Turns) -> Floats:
+        """(slants, tilts, turns)."""
+        count = self.form.responses.shape[1]
+        light = lights.terms[..., :count].reshape(-1, count)
+        lit = light @ self.quadratic[:count]
+        # Multiplied out, each row is a series in the turn's terms, and two more columns add the squares.
+        rows = np.ones((len(light), len(TURN_HARMONICS) + 2), np.float32)
+        rows[:, :-2], rows[:, -2] = lit[:, count:], np.einsum("nt,nt->n", lit[:, :count], light)
+        columns = np.ones((len(TURN_HARMONICS) + 2, len(turns.angles)), np.float32)
+        columns[:-2] = 2 * turns.terms.T
+        columns[-1] = np.einsum("nt,nt->n", turns.terms @ self.quadratic[count:, count:], turns.terms)
+        return (rows @ columns).reshape(len(lights.slants), len(lights.tilts), -1)
 
-    def grid(self, turns: Floats) -> Grid:
-        """Every light that each candidate's training can speak for."""
-        low, high = self.form.slants[self.classes].T[..., None]
-        return Grid(TILTS, low + (high - low) * SLANT_STEPS, turns)
+    def search(self, turns: Turns) -> "Search":
+        misfits = self.misfits(self.lights, turns)
+        least = misfits.flat[misfits.argmin()]
+        return Search(
+            self, turns, misfits, float(least), float(cost(least, self.log_determinant, self.form.dimensions))
+        )
 
-    def over(self, grid: Grid) -> Floats:
-        """(n, slants, tilts, turns)."""
-        count, terms = len(self.classes), self.form.responses.shape[1]
-        light = (slant_terms(grid.slants)[..., None, :] * tilt_terms(grid.tilts))[..., :terms]
-        light = light.reshape(-1, grid.slants.shape[-1] * len(grid.tilts), terms)
-        turn = waves(grid.turns, self.form.axes.turn_harmonics)
-        lit = light @ self.quadratics[:, :terms]
-        misfits = lit[..., terms:] @ (2 * turn.T)
-        misfits += np.einsum("...t,...t->...", lit[..., :terms], light)[..., None]
-        misfits += ((turn @ self.quadratics[:, terms:, terms:]) * turn).sum(axis=-1)[:, None]
-        return np.asarray(misfits.reshape(count, -1, len(grid.tilts), len(grid.turns)))
 
-    def costs(self, misfits: Floats) -> Floats:
-        """Of each candidate at its best pose in `misfits`, which is from `over`."""
-        least = misfits.reshape(len(misfits), -1).min(axis=1)
-        return cost(least, self.log_determinants, len(self.form.axes.names))
+class Search(NamedTuple):
+    """A candidate over its coarse grid of lights, with the misfit and the cost of the best pose there."""
+
+    candidate: Candidate
+    turns: Turns
+    misfits: Floats
+    least: float
+    cost: float
+
+
+def candidates(form: Form, whitened: Floats, area: float, classes: Ints, shares: ArrayLike) -> list[Candidate]:
+    """A photo of so many pixels against each of `classes`, with `shares` as for `Form.expected`."""
+    responses, variances, factors = form.expected(classes, shares, area)
+    photo = form.axes.split_by_turn(whitened)
+    responses[:, 0] -= photo[0]
+    rows = np.concatenate([factors, responses, (-photo[None, 1:]).repeat(len(classes), axis=0)], axis=1)
+    rows *= 1 / np.sqrt(variances)[:, None]
+    gram, own = (rows @ rows.mT).astype(float), factors.shape[1]
+    # Woodbury's identity eliminates the class's own directions of noise, and the first columns of a Cholesky factor
+    # hold all that it needs. The later ones are unused, so their diagonal is raised to keep rounding from failing them.
+    quadratics, diagonal = gram[:, own:, own:].copy(), np.einsum("nii->ni", gram)
+    diagonal += 1
+    diagonal[:, own:] *= 2
+    root = np.linalg.cholesky(gram)[..., :own]
+    quadratics -= root[:, own:] @ root[:, own:].mT
+    log_determinants = np.log(variances).sum(axis=1) + 2 * np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    parts = zip(classes.tolist(), quadratics.astype(np.float32), log_determinants.tolist(), strict=True)
+    return [Candidate(form, *part) for part in parts]

@@ -6,9 +6,11 @@ tile at a time; small patches are labelled by those, and then the pixels of the 
 """
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from PIL import Image
 
 from sidelight.arrays import Floats, Ints
@@ -92,10 +94,10 @@ def _label_pixels(logs: Floats, beliefs: Floats, teaching: Floats) -> Ints:
     patches = beliefs.argmax(axis=0)
     rows, columns = np.nonzero(~interior(patches))
     around = sliding_window_view(np.pad(beliefs, [(0, 0), (2, 2), (2, 2)], "edge"), (5, 5), axis=(1, 2))
-    inside, centres = np.arange(PATCH) - (PATCH - 1) / 2, np.arange(-2, 3) * PATCH
+    inside, centres = np.arange(PATCH) - (PATCH - 1) / 2, np.arange(-2.0, 3.0) * PATCH
     geometry = around[:, rows, columns].reshape(len(beliefs), len(rows), 25) @ _spread(centres, inside, PIXEL_REACH)
 
-    def by_patch(planes: np.ndarray) -> np.ndarray:
+    def by_patch(planes: NDArray[Any]) -> NDArray[Any]:
         return planes.reshape(*planes.shape[:-2], len(patches), PATCH, -1, PATCH).swapaxes(-2, -3)
 
     samples = by_patch(logs)

@@ -14,7 +14,7 @@ from sidelight.light import to_angles, to_vectors
 from sidelight.models.hemisphere.matching import Match, match
 from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
-from sidelight.models.segmentation.windows import Candidate, Windows
+from sidelight.models.segmentation.windows import Placement, Windows
 
 CELLS = Smoothing(reach=1.2, agreement=9, most_cost=8, rounds=4)
 TEMPERATURE = 14.0
@@ -37,12 +37,12 @@ def find_regions(windows: Windows) -> Ints:
     """(rows, columns) region numbers, from 0."""
     regions = _split(windows.sketch_costs(), windows.coverage)
     readings = _readings(windows, regions)
-    matches = [match(windows.form, reading) for reading in readings]
-    candidates = {Candidate(found.best, found.pose.turn) for found in matches}
-    candidates |= {
-        Candidate(k, 0) for found in matches for k in np.flatnonzero(found.probabilities > PLAUSIBLE).tolist()
+    matches = [match(windows.form, reading, quick=True) for reading in readings]
+    placements = {Placement(found.best, found.pose.turn) for found in matches}
+    placements |= {
+        Placement(k, 0) for found in matches for k in np.flatnonzero(found.probabilities > PLAUSIBLE).tolist()
     }
-    return _split(windows.costs(sorted(candidates), *shared_light(matches, readings)), windows.coverage)
+    return _split(windows.costs(sorted(placements), *shared_light(matches, readings)), windows.coverage)
 
 
 def shared_light(matches: Sequence[Match], readings: Sequence[Reading]) -> tuple[float, float]:

@@ -1,8 +1,9 @@
 """Neighbouring cells mostly show the same surface."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from sidelight.arrays import Bools, Floats, Ints
@@ -38,10 +39,15 @@ def blur(planes: Floats, reach: float) -> Floats:
 
 def interior(regions: Ints) -> Bools:
     """The cells whose eight neighbours are all of their own region."""
-    return np.asarray(ndimage.minimum_filter(regions, 3) == ndimage.maximum_filter(regions, 3))
+    rows, columns = (np.arange(-1, length + 1).clip(0, length - 1) for length in regions.shape)
+    padded = regions.take(rows, axis=0).take(columns, axis=1)
+    across = (padded[:, :-2] == padded[:, 1:-1]) & (padded[:, 2:] == padded[:, 1:-1])
+    return np.asarray(
+        across[:-2] & across[1:-1] & across[2:] & (padded[:-2, 1:-1] == regions) & (padded[2:, 1:-1] == regions)
+    )
 
 
-def enlarged(grid: np.ndarray, factor: int) -> np.ndarray:
+def enlarged(grid: NDArray[Any], factor: int) -> NDArray[Any]:
     """Each entry of the last two axes as a square of `factor` entries a side."""
     return grid.repeat(factor, axis=-1).repeat(factor, axis=-2)
 

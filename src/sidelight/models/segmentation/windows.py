@@ -20,15 +20,16 @@ SMALLEST_CELL, MOST_CELLS = 2**LEVELS, 32_768
 """Cells grow with a large photo, which bounds the memory: 32 pixels at 24 megapixels."""
 NEIGHBOUR_WEIGHT = 0.5
 """A window is its cell, and the cells around it with this weight along each axis."""
-BATCH = 2048
+BATCH = 256
+"""Windows at a time, so that their statistics stay in cache."""
 STRANGE = 3.0
-"""A window is of no class when it misfits the best by this many times that class's limit."""
+"""A window is of no class beyond this many times the best one's limit. It is lenient, since borders misfit too."""
 
 
-class Candidate(NamedTuple):
+class Placement(NamedTuple):
     """A class, lying at some turn."""
 
-    index: int
+    class_index: int
     turn: float
 
 
@@ -66,15 +67,15 @@ class Windows:
         """(classes, rows, columns), under any light and at any turn."""
         return self._costs(self.form.sketches)
 
-    def costs(self, candidates: Sequence[Candidate], tilt: float, slant: float) -> Floats:
-        """(classes + 1, rows, columns) under one light, for sorted candidates. The last is the cost of being none."""
-        form, dimensions = self.form, self.whitened.shape[1]
-        indices, turns = (np.array(column) for column in zip(*candidates, strict=True))
+    def costs(self, placements: Sequence[Placement], tilt: float, slant: float) -> Floats:
+        """(classes + 1, rows, columns) under one light, for sorted placements. The last is the cost of being none."""
+        form = self.form
+        indices, turns = (np.array(column) for column in zip(*placements, strict=True))
         cells = ((1 + 2 * NEIGHBOUR_WEIGHT) ** 2 / (1 + 2 * NEIGHBOUR_WEIGHT**2)) ** 2
         responses, variances, factors = form.expected(indices, TURNED_PIECE, cells * self.cell**2)
         lights = np.column_stack([tilt - turns, np.clip(slant, *form.slants[indices].T)])
-        means = light_terms(lights)[:, None, : responses.shape[1]] @ responses
-        means, factors = (turned(rows, form.axes.order, turns[:, None]) for rows in (means, factors))
+        unturned = light_terms(lights)[:, None, : responses.shape[1]] @ responses
+        means, factors = (turned(rows, form.axes.order, turns[:, None]) for rows in (unturned, factors))
 
         # Woodbury's identity: a misfit is the diagonal one, less the squares along these directions.
         weighted = factors / variances[:, None]
@@ -84,7 +85,7 @@ class Windows:
 
         gaussians = Sketches(means[:, 0], variances, directions, log_determinants.astype(np.float32))
         costs = self._costs(gaussians)
-        at_limit = cost(STRANGE * form.limits[indices] * dimensions, log_determinants, dimensions)
+        at_limit = cost(STRANGE * form.limits[indices] * form.dimensions, log_determinants, form.dimensions)
         by_class = np.minimum.reduceat(costs, np.unique(indices, return_index=True)[1])
         return np.vstack([by_class, at_limit[costs.argmin(axis=0)][None]])
 

@@ -1,0 +1,82 @@
+"""Identifies each region from its own pixels, and joins the neighbours that are one surface."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from scipy.sparse.csgraph import connected_components
+
+from sidelight.arrays import Bools, Ints
+from sidelight.features.cells import cell_sums
+from sidelight.models.hemisphere.form import Form
+from sidelight.models.hemisphere.matching import Match, match
+from sidelight.models.hemisphere.measurement import LEVELS, Reading
+from sidelight.models.segmentation.borders import PATCH
+from sidelight.models.segmentation.smoothing import enlarged, interior
+from sidelight.photo import Photo
+
+LARGEST_SAMPLE = 256
+"""A larger region is identified from a square of so many patches at its heart: more would only take longer."""
+BORDER_COST = 0.07
+"""In log-probability, per patch of border between two classes."""
+MOST_PULL = 25.0
+"""However long their border, neighbours cannot overturn more log-probability than this."""
+FOREIGN = 2.0
+"""A region that misfits by this many times its class's limit joins no neighbour that fits."""
+
+Box = tuple[slice, ...]
+
+
+class Part(NamedTuple):
+    reading: Reading
+    match: Match
+
+
+def identify_parts(form: Form, photo: Photo, patches: Ints, count: int) -> tuple[Ints, list[Part]]:
+    """From the number of each patch's region, below `count`: the part that each region belongs to, and the parts."""
+
+    def identify(numbers: Ints, number: int, box: Box | None) -> Part:
+        box = box or (slice(0, 1), slice(0, 1))  # The neighbours of a region may have taken all of it.
+        reading = _read(photo, numbers[box] == number, box)
+        return Part(reading, match(form, reading, quick=True))
+
+    regions = [identify(patches, *each) for each in enumerate(ndimage.find_objects(patches + 1, count))]
+    groups = _join_neighbours(form, regions, patches)
+    joined = groups[patches]
+    parts = []
+    for group, box in enumerate(ndimage.find_objects(joined + 1, groups.max() + 1)):
+        first, *others = np.flatnonzero(groups == group)
+        parts.append(identify(joined, group, box) if others else regions[first])
+    return groups, parts
+
+
+def _read(photo: Photo, own: Bools, box: Box) -> Reading:
+    """Of the patches `own` within `box`. The windows will not do: their filters reached into the neighbours."""
+    inner = own & interior(own.view(np.uint8))
+    own = inner if inner.any() else own
+    corner = np.array([side.start for side in box])
+    if max(own.shape) > LARGEST_SAMPLE:
+        depth = ndimage.distance_transform_cdt(np.pad(own, 1))
+        start = np.subtract(np.unravel_index(depth.argmax(), depth.shape), LARGEST_SAMPLE // 2).clip(0)
+        own, corner = own[*(slice(at, at + LARGEST_SAMPLE) for at in start)], corner + start
+    window = [slice(PATCH * at, PATCH * (at + length)) for at, length in zip(corner, own.shape, strict=True)]
+    pixels = np.ascontiguousarray(photo.pixels[*window])
+    mask = enlarged(own, PATCH)[: pixels.shape[0], : pixels.shape[1]].copy()
+    if photo.mask is not None:
+        mask &= photo.mask[*window]
+    return Reading.of_sums(cell_sums(Photo(pixels, mask), levels=LEVELS)[0, 0], photo.has_colour)
+
+
+def _join_neighbours(form: Form, regions: list[Part], patches: Ints) -> Ints:
+    """A group number for each region. One goes over to its neighbours' class unless it speaks clearly against that."""
+    borders = np.zeros((len(regions), len(regions)), np.float32)
+    for first, second in ((patches[1:], patches[:-1]), (patches[:, 1:], patches[:, :-1])):
+        differ = first != second
+        np.add.at(borders, (first[differ], second[differ]), 1)
+    foreign = np.array([region.match.strangeness > FOREIGN for region in regions])
+    borders = (borders + borders.T) * (foreign[:, None] == foreign)
+    labels = np.array([region.match.best for region in regions])
+    for number in np.tile(np.argsort([region.reading.area for region in regions]), 2):
+        pull = np.minimum(BORDER_COST * np.bincount(labels, borders[number], len(form.limits)), MOST_PULL)
+        labels[number] = (regions[number].match.probabilities * np.exp(pull)).argmax()
+    return np.asarray(connected_components(borders * (labels[:, None] == labels))[1])
