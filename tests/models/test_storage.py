@@ -10,6 +10,7 @@ import pytest
 from sidelight.batch import prepare
 from sidelight.errors import StorageError
 from sidelight.io.archive import read_archive, write_archive
+from sidelight.models import hemisphere
 from sidelight.models.lissajous import train
 from sidelight.models.storage import FORMAT_VERSION, read_model, save_model
 from tests.models.side_lit import collection, photo
@@ -83,10 +84,28 @@ def test_a_model_from_a_newer_release_is_refused_and_left_alone(tmp_path):
     assert path.read_bytes() == before
 
 
-def test_the_manual_lists_every_field():
+@pytest.fixture(scope="module", params=[hemisphere.train, train], ids=["hemisphere", "lissajous"])
+def saved(request, tmp_path_factory):
+    """The JSON values and the arrays of each kind of model."""
+    path = tmp_path_factory.mktemp("saved") / "model.npz"
+    save_model(request.param(*collection([0, 60, 120, 200])), path)
+    return read_archive(path, "model", FORMAT_VERSION)[1:]
+
+
+def test_no_array_can_go_missing_or_lose_a_row_unnoticed(saved, tmp_path):
+    meta, arrays = saved
+    for name in arrays:
+        others = {other: array for other, array in arrays.items() if other != name}
+        for damaged in (others, others | {name: arrays[name][1:]}):
+            write_archive(tmp_path / "bad.npz", "model", FORMAT_VERSION, meta, damaged)
+            with pytest.raises(StorageError, match="damaged"):
+                read_model(tmp_path / "bad.npz")
+
+
+def test_the_manual_lists_every_field(saved):
+    meta, arrays = saved
     page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
-    _, meta, arrays = read_archive(LISSAJOUS, "model", FORMAT_VERSION)
-    assert [name for name in {**meta["settings"], **arrays} if f"`{name}`" not in page] == []
+    assert [name for name in meta["settings"] | arrays if f"`{name.removeprefix('grey.')}`" not in page] == []
 
 
 def test_reading_one_kind_of_model_does_not_import_the_other():
