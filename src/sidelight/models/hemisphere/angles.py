@@ -38,7 +38,7 @@ def best_pose(search: Search) -> Pose:
     """To a degree, around the best of the coarse grid."""
     slant, tilt, turn = np.unravel_index(search.misfits.argmin(), search.misfits.shape)
     slants = search.candidate.lights.slants
-    lights = Lights.grid((slants[slant] + NEARBY).clip(slants[0], slants[-1]), TILTS[tilt] + NEARBY)
+    lights = Lights.grid((round(slants[slant]) + NEARBY).clip(slants[0], slants[-1]), TILTS[tilt] + NEARBY)
     turns = NO_TURN if search.turns is NO_TURN else Turns.of(search.turns.angles[turn] + NEARBY[::2] / 2)
     misfits = search.candidate.misfits(lights, turns)
     slant, tilt, turn = np.unravel_index(misfits.argmin(), misfits.shape)

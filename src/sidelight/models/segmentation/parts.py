@@ -12,7 +12,7 @@ from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.matching import Match, match
 from sidelight.models.hemisphere.measurement import LEVELS, Reading
 from sidelight.models.segmentation.borders import PATCH
-from sidelight.models.segmentation.smoothing import enlarged, interior
+from sidelight.models.segmentation.smoothing import enlarged
 from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
@@ -52,9 +52,9 @@ def identify_parts(form: Form, photo: Photo, patches: Ints, count: int) -> tuple
 
 def _read(photo: Photo, own: Bools, box: Box) -> Reading:
     """Of the patches `own` within `box`. The windows will not do: their filters reached into the neighbours."""
-    inner = own & interior(own.view(np.uint8))
-    own = inner if inner.any() else own
-    corner = np.array([side.start for side in box])
+    corner, inner = np.array([side.start for side in box]), ndimage.binary_erosion(own, np.ones((3, 3)))
+    if inner.any():  # The outer patches are mixed.
+        own, corner = inner[1:-1, 1:-1], corner + 1
     if max(own.shape) > LARGEST_SAMPLE:
         depth = ndimage.distance_transform_cdt(np.pad(own, 1))
         start = np.subtract(np.unravel_index(depth.argmax(), depth.shape), LARGEST_SAMPLE // 2).clip(0)

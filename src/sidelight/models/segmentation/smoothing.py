@@ -1,5 +1,6 @@
 """Neighbouring cells mostly show the same surface."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,8 +34,9 @@ class Smoothing(NamedTuple):
 
 
 def blur(planes: Floats, reach: float) -> Floats:
-    """Over the last two axes."""
-    return np.asarray(ndimage.gaussian_filter(planes, reach, truncate=2.2, axes=(-2, -1)))
+    """Over the last two axes. For grids as small as these, two matrix products are faster than a filter."""
+    down, across = (_blur_matrix(length, reach) for length in planes.shape[-2:])
+    return np.asarray(down @ planes @ across.T)
 
 
 def interior(regions: Ints) -> Bools:
@@ -50,6 +52,11 @@ def interior(regions: Ints) -> Bools:
 def enlarged(grid: NDArray[Any], factor: int) -> NDArray[Any]:
     """Each entry of the last two axes as a square of `factor` entries a side."""
     return grid.repeat(factor, axis=-1).repeat(factor, axis=-2)
+
+
+@lru_cache(maxsize=16)
+def _blur_matrix(length: int, reach: float) -> Floats:
+    return np.asarray(ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), reach, axis=0, truncate=2.2))
 
 
 def _softmax(scores: Floats) -> Floats:

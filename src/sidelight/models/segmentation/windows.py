@@ -16,8 +16,8 @@ from sidelight.models.hemisphere.response import light_terms
 from sidelight.models.hemisphere.shortlist import Sketches
 from sidelight.photo import Photo
 
-SMALLEST_CELL, MOST_CELLS = 2**LEVELS, 32_768
-"""Cells grow with a large photo, which bounds the memory: 32 pixels at 24 megapixels."""
+SMALLEST_CELL, MOST_CELLS, LONGEST_SIDE = 2**LEVELS, 32_768, 1024
+"""Cells grow until the grid is within these, which bounds the memory: to 32 pixels at 24 megapixels."""
 NEIGHBOUR_WEIGHT = 0.5
 """A window is its cell, and the cells around it with this weight along each axis."""
 BATCH = 256
@@ -46,7 +46,7 @@ class Windows:
     @classmethod
     def of(cls, photo: Photo, form: Form) -> "Windows":
         cell = SMALLEST_CELL
-        while photo.shape[0] * photo.shape[1] > MOST_CELLS * cell**2:
+        while photo.shape[0] * photo.shape[1] > MOST_CELLS * cell**2 or max(photo.shape) > LONGEST_SIDE * cell:
             cell *= 2
         sums = cell_sums(photo, cell=cell, levels=LEVELS)
         pooled = _with_neighbours(_with_neighbours(sums).swapaxes(0, 1)).swapaxes(0, 1).reshape(-1, *sums.shape[2:])
