@@ -83,7 +83,9 @@ def photograph(
     levels **= float(1 / gamma)
     levels *= 255
     if noise:
-        levels += float(noise) * np.random.default_rng(seed).standard_normal(levels.shape, np.float32)
+        grain = np.random.default_rng(seed).standard_normal(levels.shape, np.float32)
+        grain *= float(noise)
+        levels += grain
     levels += 0.5
     return np.asarray(np.clip(levels, 0, 255, out=levels), np.uint8)
 
