@@ -16,6 +16,8 @@ from sidelight.rendering.surfaces import KINDS, Surface, normals_of, procedural_
 
 FAMILIES, PIECES, RIG_PHOTOS, HAND_PHOTOS = 8, 2, 3, 3
 """Families per shoot, pieces per family, and photos per piece."""
+PHOTOS_PER_PIECE = RIG_PHOTOS + HAND_PHOTOS
+PHOTOS_PER_FAMILY = PIECES * PHOTOS_PER_PIECE
 PIECE_SIDE = 256
 SCANNED_SHARE = 0.45
 
@@ -172,19 +174,14 @@ def shoot(seed: int, scans: Sequence[Surface], *, zoom: bool) -> Iterator[tuple[
     for _ in range(FAMILIES):
         pose = _rotation(random.choice([random.uniform(0, 2 * np.pi), random.integers(4) * np.pi / 2]))
         for piece in _family(random, scans):
-            for photo in range(RIG_PHOTOS + HAND_PHOTOS):
+            for photo in range(PHOTOS_PER_PIECE):
                 view = pose if photo < RIG_PHOTOS else _hand_held(random)
                 closer = int(random.choice([0, 0, 0, 0, 1, 2])) if zoom and photo >= RIG_PHOTOS else 0
                 yield _photograph(random, piece, camera.jittered(random), view / 2 ** (closer / 2), grain), closer
 
 
-def is_recoloured(position: int) -> bool:
-    """Two photos in five. That is out of step with the pieces, so that each kind of photo has its share."""
-    return position % 5 < 2
-
-
 def recoloured(pixels: Pixels, position: int) -> Pixels:
-    """The photo in grey, or with its channels swapped: what a search that ignores colour must still match."""
+    """One photo in five in grey and one with its channels swapped, which a search that ignores colour must match."""
     if position % 5 == 0:
         return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    return np.ascontiguousarray(pixels[..., np.roll([2, 1, 0], position % 3)])
+    return np.ascontiguousarray(pixels[..., np.roll([2, 1, 0], position % 3)]) if position % 5 == 1 else pixels

@@ -61,44 +61,50 @@ class Head:
     colour_inputs: Ints
     """Where each network's statistics lie among those of consecutive levels."""
     blocks: Floats
-    """(columns, 3): which block each column of a vector is in."""
+    """(columns, blocks): which block each column of a vector is in. Colour comes last."""
     shares: Floats
     """The squared length of each block."""
+    any_way: Floats
+    """For each column, how much of it still holds when the sample is turned."""
 
     @classmethod
     def of(cls, parameters: Parameters) -> "Head":
+        sizes = parameters["block_sizes"]
         return cls(
             Network.of(parameters, "grey"),
             Network.of(parameters, "colour"),
             positions(parameters["grey_names"].tolist()),
             positions(parameters["colour_names"].tolist()),
-            np.eye(3, dtype=np.float32).repeat(parameters["block_sizes"], axis=0),
+            np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=0),
             parameters["block_shares"].astype(np.float32),
+            parameters["block_any_way"].astype(np.float32).repeat(sizes),
         )
 
-    def vectors(self, statistics: Floats, has_colour: bool, extra: Floats | None = None) -> Floats:
+    @property
+    def grey_size(self) -> int:
+        return len(self.blocks) - int(self.colour.from_hidden.shape[1])
+
+    def vectors(self, statistics: Floats, has_colour: bool, *leading: Floats) -> Floats:
         """Unit vectors of `statistics`, (views, levels, names), with the colour block zero for a grey photo.
 
-        `extra` holds any further inputs of the grey network, one row per view.
+        `leading` are blocks from elsewhere to put first, each with one row per view.
         """
         flat = statistics.reshape(len(statistics), -1)
-        inputs = flat.take(self.grey_inputs, 1)
-        grey = self.grey(inputs if extra is None else np.concatenate([inputs, extra], axis=1))
         vectors = np.zeros((len(flat), len(self.blocks)), np.float32)
-        vectors[:, : grey.shape[1]] = grey
+        np.concatenate([*leading, self.grey(flat.take(self.grey_inputs, 1))], axis=1, out=vectors[:, : self.grey_size])
         if has_colour:
-            vectors[:, grey.shape[1] :] = self.colour(flat.take(self.colour_inputs, 1))
+            vectors[:, self.grey_size :] = self.colour(flat.take(self.colour_inputs, 1))
         gains = np.sqrt(self.shares / (vectors**2 @ self.blocks + np.float32(1e-12)))
         return _unit(vectors * (gains @ self.blocks.T))
 
     def entry_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
         """`vectors` in their grey and colour forms, each as long as its `trust`."""
-        grey = _unit(vectors[:, : len(self.grey.from_hidden.T)])
+        grey = _unit(vectors[:, : self.grey_size])
         return Views(grey * trust[:, None], vectors * trust[:, None] if has_colour else None)
 
     def query_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
         """The same, and each again for a sample that lies any way."""
-        any_way = _unit(vectors * (1 - self.blocks[:, 1]))
+        any_way = _unit(vectors * self.any_way)
         return self.entry_views(np.concatenate([vectors, any_way]), np.concatenate([trust, trust]), has_colour)
 
 
