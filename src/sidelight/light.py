@@ -33,4 +33,4 @@ def wrap(angles: ArrayLike, period: float = 360.0) -> Floats:
 
 def angle_between(first: ArrayLike, second: ArrayLike, period: float = 360.0) -> Floats:
     """The shorter way round from one angle to the other, 0 to period / 2."""
-    return np.abs(wrap(np.subtract(first, second) + period / 2, period) - period / 2)
+    return np.asarray(abs(wrap(np.subtract(first, second) + period / 2, period) - period / 2))

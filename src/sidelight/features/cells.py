@@ -57,7 +57,7 @@ class GreyProducts(NamedTuple):
     of its jet: those describe the local pattern whatever its contrast. "_" is the complex conjugate of what follows.
     """
 
-    count: float
+    count: float  # type: ignore[assignment]  # Hides tuple.count, which nothing needs.
     gg: float
     bb: float
     hh: float
@@ -539,7 +539,7 @@ def _add(typing_context: Any, lanes: Any, lane: Any, weight: Any, products: Any)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, lane, weight, values = arguments
-        parts = []
+        parts: list[Any] = []
         for kind, value in zip(products, cgutils.unpack_tuple(builder, values), strict=True):
             parts += cgutils.unpack_tuple(builder, value, 2) if kind == types.complex64 else [value]
         for slot, part in enumerate(parts):

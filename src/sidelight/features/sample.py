@@ -114,7 +114,7 @@ def _corner_noise(channels: Pixels) -> Floats:
                 there = np.float64(channels[row + (tap + 2) * dy, column + (tap + 2) * dx, green])
                 roughness += abs(there - here) / (2 * taps)
                 drift += abs(here - level) / (2 * taps)
-        unlike_corner, unlike_edges = 0, 0
+        unlike_corner, unlike_edges = np.int64(0), np.int64(0)
         for probe in probes.ravel():
             visible = VISIBLE * max(probe, level) if largest_edge_step else 0.0
             unlike_corner += abs(probe - level) > max(DISTINCT * max(roughness, drift), visible)
