@@ -6,7 +6,6 @@ import numpy as np
 
 from sidelight.arrays import Floats
 from sidelight.light import wrap
-from sidelight.models.hemisphere.noise import cost
 from sidelight.models.hemisphere.poses import NO_TURN, TILTS, Lights, Search, Turns
 
 NEARBY = np.arange(-8, 9.0)
@@ -65,4 +64,4 @@ def _margin(search: Search, degrees_away: Floats, reach: float) -> float:
     """How much more than the best the poses out of reach cost. `degrees_away` is over (tilts, turns)."""
     far = np.cos(np.radians(degrees_away, dtype=np.float32)) < np.cos(np.radians(reach))
     rival = np.where(far, search.misfits.min(axis=0), np.inf).min()
-    return float(cost(rival, search.candidate.log_determinant, search.candidate.form.dimensions)) - search.cost
+    return search.candidate.cost(rival) - search.cost

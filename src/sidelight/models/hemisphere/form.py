@@ -21,7 +21,7 @@ class Form:
     responses: Annotated[Floats, "classes terms statistics"]
     """The coefficients of the light's terms. Without lights there is only the constant."""
     smallness: Annotated[Floats, "classes"]
-    """The mean of (64² / area) ** 0.75 over the class's training photos."""
+    """The mean of (64² / area) ** 0.9 over the class's training photos."""
     shifts: Annotated[Floats, "classes statistics"]
     """How the statistics move per unit of smallness beyond that: a crop shows less spread than the whole."""
     noise: Noise
@@ -41,6 +41,8 @@ class Form:
         _, terms, statistics = self.responses.shape
         if terms not in (1, len(HARMONICS)):
             raise ValueError("the responses do not fit the terms of a light")
+        if (self.limits <= 0).any() or not ((self.slants >= 0) & (self.slants <= 90)).all():
+            raise ValueError("a limit or a slant is impossible")
         if (statistics, self.sketches.means.shape[1]) != (self.dimensions, self.axes.invariants):
             raise ValueError("the classes do not fit the statistics")
 

@@ -14,12 +14,14 @@ from sidelight.models.hemisphere.shortlist import leaders
 
 SHORTLIST, SHORTLIST_MARGIN = 6, 120.0
 """At most so many classes are searched at every turn, and only those whose sketch is within this cost of the best."""
-SMALL_AREA, SMALL_SHORTLIST = 100**2, 16
+SMALL_AREA, SMALL_SHORTLIST = 150**2, 16
 """A sketch says less about a small photo, which also leaves more time to search."""
 FINALISTS, FINALIST_MARGIN = 3, 150.0
 """The same for the classes that are then tried unturned, with less noise."""
-TURN_COST = 20.0
+TURN_COST = 75.0
 """The prior for the training pose, which also makes up for the 72 turns that the other kind of fit may choose from."""
+CONTESTED = 80.0
+"""The coarse grid can overstate a cost by about this much. Classes that close are compared at their exact poses."""
 TEMPERATURE = 8.0
 """Divides the costs of the classes, which makes their probabilities about as often right as they say."""
 
@@ -44,7 +46,7 @@ def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
     Those two sharpen the angles and part close classes. `quick` does without them.
     """
     whitened = form.axes.whiten(reading.values)
-    most = SHORTLIST if reading.area > SMALL_AREA else SMALL_SHORTLIST
+    most = SHORTLIST if quick or reading.area > SMALL_AREA else SMALL_SHORTLIST
     shortlist = leaders(form.sketches.costs(whitened[None])[0], most, SHORTLIST_MARGIN)
     turned = [each.search(ANY_TURN) for each in candidates(form, whitened, reading.area, shortlist, TURNED_PIECE)]
     unturned = []
@@ -58,6 +60,9 @@ def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
     searches = turned + unturned
     classes = np.array([each.candidate.index for each in searches])
     costs = np.array([each.cost + TURN_COST * (each.turns is ANY_TURN) for each in searches])
+    close = np.flatnonzero(costs < costs.min() + CONTESTED)
+    if not quick and len(set(classes[close])) > 1:
+        costs[close] += [searches[k].candidate.cost(best_pose(searches[k]).misfit) - searches[k].cost for k in close]
     odds = np.bincount(classes, np.exp((costs.min() - costs) / (2 * TEMPERATURE)), len(form.limits))
     best = int(odds.argmax())
     own = np.flatnonzero(classes == best)
@@ -67,5 +72,7 @@ def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
     # The training piece itself shows its turn by its accidents, which say nothing on another piece.
     is_same_piece = any(winner is each for each in unturned[1::2])
     angles = shown_angles(pose, winner, winner.candidate.search(ANY_TURN) if is_same_piece else as_turned)
-    strangeness = min(pose.misfit, as_turned.least) / (form.limits[best] * form.dimensions)
-    return Match(best, odds / odds.sum(), float(strangeness), pose, angles)
+    # The limits are for a turned piece. On a very even surface, the coarse grid's own error can exceed them.
+    limit = float(form.limits[best]) * form.dimensions
+    misfit = as_turned.least if as_turned.least <= limit else best_pose(as_turned).misfit
+    return Match(best, odds / odds.sum(), misfit / limit, pose, angles)

@@ -32,12 +32,13 @@ class Shares(NamedTuple):
     window: float = 0
 
 
-# Two whole pieces differ much less than the quarters and sixteenths of one, from which that source is learnt.
+# Two whole pieces differ much less than the quarters and sixteenths of one, from which that source is learnt. Some of
+# what a retake shows is a change of piece too.
 SAME_PIECE = Shares(light=1, window=1.6)
-OTHER_PIECE = SAME_PIECE._replace(piece=0.2)
-TURNED_PIECE = OTHER_PIECE._replace(retake=0.5)
+OTHER_PIECE = SAME_PIECE._replace(piece=0.4)
+TURNED_PIECE = SAME_PIECE._replace(retake=0.5, piece=0.2)
 
-FACTORS = (9, 5, 13, 5)
+FACTORS = (9, 5, 18, 4)
 """How many directions of its own a class keeps for each source."""
 FACTOR_WEIGHT = 2.0
 """Their variance is overstated by this: what varied in training is the likeliest to vary more."""

@@ -77,12 +77,13 @@ class Candidate:
         columns[-1] = np.einsum("nt,nt->n", turns.terms @ self.quadratic[count:, count:], turns.terms)
         return (rows @ columns).reshape(len(lights.slants), len(lights.tilts), -1)
 
+    def cost(self, misfit: float) -> float:
+        return float(cost(misfit, self.log_determinant, self.form.dimensions))
+
     def search(self, turns: Turns) -> "Search":
         misfits = self.misfits(self.lights, turns)
-        least = misfits.flat[misfits.argmin()]
-        return Search(
-            self, turns, misfits, float(least), float(cost(least, self.log_determinant, self.form.dimensions))
-        )
+        least = float(misfits.flat[misfits.argmin()])
+        return Search(self, turns, misfits, least, self.cost(least))
 
 
 class Search(NamedTuple):

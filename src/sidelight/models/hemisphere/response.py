@@ -37,7 +37,7 @@ INVARIANT = 0.3
 """Tilt reaches a statistic of order 0 only through the grain."""
 PATTERN = 3.0
 """The part that no light changes, such as the direction of printed stripes."""
-RIDGE = 0.015
+RIDGE = 0.01
 """The noise, on the same scale."""
 FREE = 1e3
 """Large enough to leave a coefficient to the data."""

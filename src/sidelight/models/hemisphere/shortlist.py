@@ -11,11 +11,11 @@ from typing import Annotated
 import numpy as np
 
 from sidelight.arrays import Floats, Ints
-from sidelight.models.hemisphere.noise import OTHER_PIECE, Noise, cost, principal_factors
+from sidelight.models.hemisphere.noise import Noise, Shares, cost, principal_factors
 
 DIRECTIONS = 9
 """Enough for the changes of slant and tilt, and few enough that 1,000 classes take a fraction of a millisecond."""
-SKETCHED = OTHER_PIECE._replace(retake=0.2, window=0)
+SKETCHED = Shares(light=1, retake=0.2, piece=0.2)
 """Between the kinds of photo that the full search tries."""
 LIGHT_WEIGHT = 3.0
 """The variance between training lights is overstated by this, to reach lights beyond them."""

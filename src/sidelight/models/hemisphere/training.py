@@ -138,7 +138,7 @@ def _fit_form(
         slants=np.array([each.slants for each in coverage], float),
         tells_tilt=np.array([each.tells_tilt for each in coverage]),
         tells_slant=np.array([each.tells_slant for each in coverage]),
-        limits=np.zeros(len(classes)),
+        limits=np.ones(len(classes)),
     )
     readings = [photo.whole for each in classes for photo in each.photos]
     indices = np.repeat(np.arange(len(classes)), [len(rows) for rows in members])

@@ -19,6 +19,8 @@ from sidelight.models.segmentation.windows import Windows
 from sidelight.models.storage import Model
 from sidelight.photo import Photo
 
+LENIENCE = 1.1
+"""A region may misfit this much more than a photo: it is cut along the surface's own variations, not at random."""
 SMALLEST_KNOWN = SMALLEST_SIDE**2 // 2
 """In pixels. Anything fits a sliver."""
 BORDER_DOUBT = 1.5
@@ -49,7 +51,7 @@ def segment(model: Model, photo: Photo) -> Segmentation:
 
 
 def _is_known(part: Part) -> bool:
-    return part.match.known and part.reading.area >= SMALLEST_KNOWN
+    return part.match.strangeness <= LENIENCE and part.reading.area >= SMALLEST_KNOWN
 
 
 def _sureness(patches: Ints) -> Floats:

@@ -17,7 +17,7 @@ from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
 """A larger region is identified from a square of so many patches at its heart: more would only take longer."""
-BORDER_COST = 0.07
+BORDER_COST = 0.05
 """In log-probability, per patch of border between two classes."""
 MOST_PULL = 25.0
 """However long their border, neighbours cannot overturn more log-probability than this."""
@@ -52,16 +52,19 @@ def identify_parts(form: Form, photo: Photo, patches: Ints, count: int) -> tuple
 
 def _read(photo: Photo, own: Bools, box: Box) -> Reading:
     """Of the patches `own` within `box`. The windows will not do: their filters reached into the neighbours."""
-    corner, inner = np.array([side.start for side in box]), ndimage.binary_erosion(own, np.ones((3, 3)))
-    if inner.any():  # The outer patches are mixed.
-        own, corner = inner[1:-1, 1:-1], corner + 1
-    if max(own.shape) > LARGEST_SAMPLE:
-        depth = ndimage.distance_transform_cdt(np.pad(own, 1))
-        start = np.subtract(np.unravel_index(depth.argmax(), depth.shape), LARGEST_SAMPLE // 2).clip(0)
-        own, corner = own[*(slice(at, at + LARGEST_SAMPLE) for at in start)], corner + start
-    window = [slice(PATCH * at, PATCH * (at + length)) for at, length in zip(corner, own.shape, strict=True)]
+    depth = ndimage.distance_transform_cdt(np.pad(own, 1))[1:-1, 1:-1]
+    heart = np.unravel_index(depth.argmax(), depth.shape)
+    rim = int(depth[heart] > 1)  # The outer patches are mixed.
+    kept = [
+        slice(max(rim, at - LARGEST_SAMPLE // 2), min(length - rim, at + LARGEST_SAMPLE // 2))
+        for at, length in zip(heart, own.shape, strict=True)
+    ]
+    window = [
+        slice(PATCH * (side.start + part.start), PATCH * (side.start + part.stop))
+        for side, part in zip(box, kept, strict=True)
+    ]
     pixels = np.ascontiguousarray(photo.pixels[*window])
-    mask = enlarged(own, PATCH)[: pixels.shape[0], : pixels.shape[1]].copy()
+    mask = enlarged(depth[*kept] > rim, PATCH)[: pixels.shape[0], : pixels.shape[1]].copy()
     if photo.mask is not None:
         mask &= photo.mask[*window]
     return Reading.of_sums(cell_sums(Photo(pixels, mask), levels=LEVELS)[0, 0], photo.has_colour)

@@ -16,16 +16,16 @@ from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
 from sidelight.models.segmentation.windows import Placement, Windows
 
-CELLS = Smoothing(reach=1.2, agreement=9, most_cost=8, rounds=4)
+CELLS = Smoothing(reach=1, agreement=5, most_cost=16, rounds=4)
 TEMPERATURE = 14.0
 """Divides the windows' costs, which overlap, and whose statistics are not independent."""
 MOST_CLASSES = 64
 """In one photo. It bounds the work when a model has very many."""
-LEAST_INTERIOR = 0.15
+LEAST_INTERIOR = 0.1
 """A region with a smaller share of inner cells is the blend of two others along their border."""
 BORDER_WEIGHT = 0.2
 """How much the cells on a region's border count in its statistics."""
-PLAUSIBLE = 1e-3
+PLAUSIBLE = 0.05
 """A class at least this probable for some region gets a second hearing."""
 SAME_LIGHT = 25.0
 """Regions agree on the light when they put it within so many degrees."""

@@ -18,7 +18,7 @@ from sidelight.photo import Photo
 
 SMALLEST_CELL, MOST_CELLS, LONGEST_SIDE = 2**LEVELS, 32_768, 1024
 """Cells grow until the grid is within these, which bounds the memory: to 32 pixels at 24 megapixels."""
-NEIGHBOUR_WEIGHT = 0.5
+NEIGHBOUR_WEIGHT = 0.7
 """A window is its cell, and the cells around it with this weight along each axis."""
 BATCH = 256
 """Windows at a time, so that their statistics stay in cache."""
