@@ -15,7 +15,7 @@ from sidelight.models.hemisphere.noise import TURNED_PIECE
 from sidelight.models.hemisphere.poses import ANY_TURN, candidates
 
 TIGHTEST, LOOSEST = 0.5, 3.0
-"""Misfit per statistic. Another piece of the class itself typically has 0.3, and up to 0.8 in a model of one class."""
+"""Misfit per statistic. Another piece of the class itself typically has 0.3, and more in a model of one class."""
 AT_UNIT_MISFIT, GROWTH = 0.5, 2 / 3
 """Between those, the limit is this share of this power of the strangers' misfit."""
 STRANGERS = 3

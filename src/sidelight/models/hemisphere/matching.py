@@ -1,6 +1,7 @@
 """Finds the class, light and turn that explain a photo best."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from sidelight.models.hemisphere.angles import Angles, Pose, best_pose, shown_an
 from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.hemisphere.noise import OTHER_PIECE, SAME_PIECE, TURNED_PIECE
-from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, candidates
+from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, Search, candidates
 from sidelight.models.hemisphere.shortlist import leaders
 
 SHORTLIST, SHORTLIST_MARGIN = 6, 120.0
@@ -31,7 +32,7 @@ class Match:
     best: int
     probabilities: Floats
     strangeness: float
-    """The misfit, as a share of the class's limit."""
+    """The misfit as a turned piece, as a share of the class's limit."""
     pose: Pose
     angles: Angles
 
@@ -48,14 +49,13 @@ def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
     whitened = form.axes.whiten(reading.values)
     most = SHORTLIST if quick or reading.area > SMALL_AREA else SMALL_SHORTLIST
     shortlist = leaders(form.sketches.costs(whitened[None])[0], most, SHORTLIST_MARGIN)
-    turned = [each.search(ANY_TURN) for each in candidates(form, whitened, reading.area, shortlist, TURNED_PIECE)]
+    as_classes = partial(candidates, form, whitened, reading.area)
+    turned = [each.search(ANY_TURN) for each in as_classes(shortlist, TURNED_PIECE)]
     unturned = []
     if not quick:
         finalists = shortlist[leaders(np.array([each.cost for each in turned]), FINALISTS, FINALIST_MARGIN)]
         shares = [OTHER_PIECE, SAME_PIECE] * len(finalists)
-        unturned = [
-            each.search(NO_TURN) for each in candidates(form, whitened, reading.area, finalists.repeat(2), shares)
-        ]
+        unturned = [each.search(NO_TURN) for each in as_classes(finalists.repeat(2), shares)]
 
     searches = turned + unturned
     classes = np.array([each.candidate.index for each in searches])
@@ -65,14 +65,17 @@ def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
         costs[close] += [searches[k].candidate.cost(best_pose(searches[k]).misfit) - searches[k].cost for k in close]
     odds = np.bincount(classes, np.exp((costs.min() - costs) / (2 * TEMPERATURE)), len(form.limits))
     best = int(odds.argmax())
+
     own = np.flatnonzero(classes == best)
     winner, as_turned = searches[own[costs[own].argmin()]], searches[own[0]]
-
-    pose = best_pose(winner)
     # The training piece itself shows its turn by its accidents, which say nothing on another piece.
     is_same_piece = any(winner is each for each in unturned[1::2])
+    pose = best_pose(winner)
     angles = shown_angles(pose, winner, winner.candidate.search(ANY_TURN) if is_same_piece else as_turned)
-    # The limits are for a turned piece. On a very even surface, the coarse grid's own error can exceed them.
-    limit = float(form.limits[best]) * form.dimensions
-    misfit = as_turned.least if as_turned.least <= limit else best_pose(as_turned).misfit
-    return Match(best, odds / odds.sum(), misfit / limit, pose, angles)
+    return Match(best, odds / odds.sum(), _strangeness(form, as_turned), pose, angles)
+
+
+def _strangeness(form: Form, as_turned: Search) -> float:
+    limit = float(form.limits[as_turned.candidate.index]) * form.dimensions
+    # On a very even surface, the coarse grid's own error can exceed the limit.
+    return (as_turned.least if as_turned.least <= limit else best_pose(as_turned).misfit) / limit

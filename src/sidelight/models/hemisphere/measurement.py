@@ -63,7 +63,7 @@ def read_photo(photo: Photo) -> Reading:
 
 
 def measure_photo(photo: Photo) -> Measurement:
-    """All that training needs of a photo, in about 30 kB whatever its size."""
+    """All that training needs of a photo, in about 40 kB whatever its size."""
     require_size(photo, SMALLEST_SIDE, "the hemisphere model")
     window = WINDOW_SIDE if min(photo.shape) >= 3 * WINDOW_SIDE else WINDOW_SIDE // 2
     cell = window if min(photo.shape) >= 8 * window else window // 2
@@ -128,7 +128,8 @@ def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
     # A fine weave beats against the pyramid's grid, so even a shift of a few pixels changes it.
     shifted = tuple(slice(start, None) for start in random.integers(1, 2 ** (LEVELS - 1), size=2))
     retakes.append(values(pixels[shifted], np.ascontiguousarray(mask[shifted])))
-    return np.asarray(np.subtract(retakes, values(pixels, mask)))
+    deviations: Floats = np.subtract(retakes, values(pixels, mask))
+    return deviations
 
 
 def _turn(pixels: Pixels, angle: float, resampling: Image.Resampling) -> Pixels:

@@ -26,7 +26,7 @@ class Sketches:
     """One Gaussian a class. With e = x − mean, a squared distance is Σ e² / variance − Σ (directions @ e)²."""
 
     means: Annotated[Floats, "classes invariants"]
-    """Along the leading axes: those of order 0."""
+    """Along the leading axes. For the shortlist, those are the ones of order 0."""
     variances: Annotated[Floats, "classes invariants"]
     """Along the same axes."""
     directions: Annotated[Floats, "classes directions invariants"]

@@ -50,13 +50,8 @@ class Windows:
             cell *= 2
         sums = cell_sums(photo, cell=cell, levels=LEVELS)
         pooled = _with_neighbours(_with_neighbours(sums).swapaxes(0, 1)).swapaxes(0, 1).reshape(-1, *sums.shape[2:])
-        return cls(
-            form,
-            photo.has_colour,
-            cell,
-            sums,
-            np.concatenate([form.axes.whiten(flat_statistics(part)) for part in _batches(pooled)]),
-        )
+        whitened = np.concatenate([form.axes.whiten(flat_statistics(part)) for part in _batches(pooled)])
+        return cls(form, photo.has_colour, cell, sums, whitened)
 
     @property
     def coverage(self) -> Floats:
@@ -71,6 +66,7 @@ class Windows:
         """(classes + 1, rows, columns) under one light, for sorted placements. The last is the cost of being none."""
         form = self.form
         indices, turns = (np.array(column) for column in zip(*placements, strict=True))
+        # So many unweighted cells would be as noisy as a window.
         cells = ((1 + 2 * NEIGHBOUR_WEIGHT) ** 2 / (1 + 2 * NEIGHBOUR_WEIGHT**2)) ** 2
         responses, variances, factors = form.expected(indices, TURNED_PIECE, cells * self.cell**2)
         lights = np.column_stack([tilt - turns, np.clip(slant, *form.slants[indices].T)])

@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+
+from sidelight.batch import prepare
+from sidelight.errors import NoTextureError, TrainingError
+from sidelight.light import angle_between
+from sidelight.models.hemisphere import fit, measure_photo, train
+from tests.models.rendered import KINDS, RING, identify, measurement, photo, trained, turned_photo
+
+ONE_RING = tuple(light for light in RING if light[1] == 60)
+FOUR_LAMPS = tuple(light for light in ONE_RING if light[0] % 90 == 0)
+HALF_SWEEP = tuple(light for light in ONE_RING if light[0] <= 180)
+
+
+@pytest.mark.parametrize("lights", [ONE_RING, FOUR_LAMPS, HALF_SWEEP], ids=["ring", "four lamps", "half sweep"])
+@pytest.mark.parametrize("kind", ["gravel", "rock", "sponge"])
+def test_lights_at_one_slant_give_the_tilt_all_round_but_no_slant(lights, kind):
+    for tilt in (30, 235):
+        found = identify(trained(lights=lights), photo(kind, tilt, 60))
+        assert (found.label, found.known, found.slant) == (kind, True, None)
+        assert angle_between(found.tilt, tilt) < (25 if lights == FOUR_LAMPS else 12)
+
+
+def test_a_ring_and_an_overhead_light_give_no_slant():
+    assert identify(trained(("rock",), (*ONE_RING, (0, 0))), photo("rock", 30, 60)).slant is None
+
+
+def test_each_class_may_have_its_own_lights():
+    rows = [("rock", light) for light in RING] + [("sponge", light) for light in FOUR_LAMPS]
+    model = fit([measurement(*row) for row in rows], *zip(*rows, strict=True))
+    rock, sponge = (identify(model, photo(kind, 30, 60)) for kind in ("rock", "sponge"))
+    assert (rock.label, sponge.label, sponge.slant) == ("rock", "sponge", None)
+    assert rock.slant == pytest.approx(60, abs=5)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_without_lights_it_gives_the_class_but_no_light(kind):
+    for image in (photo(kind), turned_photo(kind, 40)):
+        found = identify(trained(told=False), image)
+        assert (found.label, found.known, found.tilt, found.slant) == (kind, True, None, None)
+
+
+@pytest.mark.parametrize("lights", [RING, FOUR_LAMPS], ids=["dome", "four lamps"])
+@pytest.mark.parametrize("piece", [0, 1])
+def test_a_flat_print_shows_no_light(lights, piece):
+    found = identify(trained(("print", "rock"), lights), photo("print", 30, 60, piece=piece))
+    assert (found.label, found.tilt, found.slant) == ("print", None, None)
+
+
+def test_one_class_is_enough_to_tell_its_own_from_others():
+    own, other = (identify(trained(("rock",)), photo(kind)) for kind in ("rock", "gravel"))
+    assert (own.known, other.known) == (True, False)
+    assert angle_between(own.tilt, 100) < 10
+
+
+def test_two_lights_give_the_class_and_a_notice(caplog):
+    model = train(
+        [photo(kind, tilt, piece=0) for kind in KINDS for tilt in (0, 90)], np.repeat(KINDS, 2), [(0, 50), (90, 50)] * 5
+    )
+    answers = [identify(model, photo(kind, 50)) for kind in KINDS]
+    assert [(found.label, found.tilt) for found in answers] == [(kind, None) for kind in KINDS]
+    assert "no tilt for gravel and 4 others" in caplog.text
+
+
+def test_a_grey_model_takes_colour_photos():
+    model = trained(("rock", "sponge"), FOUR_LAMPS, grey=True)
+    found = identify(model, photo("sponge", 30, 60))
+    assert (model.colour, found.label, found.known) == (None, "sponge", True)
+
+
+@pytest.mark.parametrize(("grey_photos", "keeps_colour"), [(1, True), (4, False)])
+def test_grey_and_colour_photos_train_together(grey_photos, keeps_colour):
+    rows = [(kind, light) for kind in ("rock", "sponge") for light in FOUR_LAMPS]
+    model = fit([measurement(*row, n < grey_photos) for n, row in enumerate(rows)], *zip(*rows, strict=True))
+    assert (model.colour is not None) == keeps_colour
+    for kind in ("rock", "sponge"):
+        assert {identify(model, photo(kind, 30, 60, grey=grey)).label for grey in (False, True)} == {kind}
+
+
+def test_colour_parts_surfaces_that_differ_in_nothing_else():
+    def tinted(tilt, piece, tint):
+        return np.rint(photo("rock", tilt, piece=piece, grey=True)[..., None] * np.array(tint)).astype(np.uint8)
+
+    tints = {"red": (1, 0.6, 0.5), "blue": (0.5, 0.7, 1)}
+    model = train(
+        [tinted(tilt, 0, tint) for tint in tints.values() for tilt in (0, 120, 240)], np.repeat(list(tints), 3)
+    )
+    assert [identify(model, tinted(60, 1, tint)).label for tint in tints.values()] == list(tints)
+
+
+def test_training_photos_may_have_any_sizes():
+    shapes = [(256, 256), (97, 211), (160, 64), (200, 131)]
+    kinds = ("gravel", "sponge")
+    images = [
+        photo(kind, *light, piece=0)[:h, :w] for kind in kinds for light, (h, w) in zip(FOUR_LAMPS, shapes, strict=True)
+    ]
+    model = train(images, np.repeat(kinds, 4), FOUR_LAMPS * 2)
+    answers = [identify(model, photo(kind, 30, 60, side=384)) for kind in kinds]
+    assert [(found.label, found.known) for found in answers] == [(kind, True) for kind in kinds]
+
+
+def test_repeated_and_burnt_out_photos_give_a_finite_model():
+    burnt = photo("rock", side=128).copy()
+    burnt[20:110, 20:110] = 255
+    stripes = np.tile(np.arange(64, dtype=np.uint8) // 4 % 2 * 255, (64, 1))
+    model = train([burnt, burnt, stripes, stripes], [7, 7, 3, 3])
+    answers = [identify(model, image) for image in (burnt, stripes)]
+    assert [(found.label, found.known) for found in answers] == [(7, True), (3, True)]
+
+
+def test_the_same_photos_give_the_same_model():
+    first, second = (train([photo("rock", tilt, side=64) for tilt in (0, 90)], ["a", "a"]) for _ in range(2))
+    np.testing.assert_array_equal(first.colour.noise.variances, second.colour.noise.variances)
+
+
+def test_a_measurement_does_not_grow_with_its_photo():
+    measured = measure_photo(prepare(np.tile(photo("rock"), (4, 4, 1))))
+    assert (
+        sum(part.nbytes for part in (measured.whole.values, measured.pieces, measured.windows, measured.retakes))
+        < 40_000
+    )
+
+
+def test_a_class_with_one_photo_is_refused_before_any_is_read():
+    with pytest.raises(TrainingError, match=r"at least 2 .* slate has 1"):
+        train(["missing-1.png", "missing-2.png", "missing-3.png"], ["chalk", "chalk", "slate"])
+
+
+def test_an_unusable_photo_is_raised_or_skipped_without_shifting_the_lights():
+    images = [np.zeros((64, 64), np.uint8), *(photo("rock", *light, piece=0) for light in FOUR_LAMPS)]
+    arguments, skipped = (images, ["rock"] * 5, [(45, 10), *FOUR_LAMPS]), []
+    with pytest.raises(NoTextureError):
+        train(*arguments)
+    model = train(*arguments, on_skip=lambda position, error: skipped.append(position))
+    assert skipped == [0]
+    np.testing.assert_array_equal(model.grey.responses, trained(("rock",), FOUR_LAMPS).grey.responses)
+
+
+def test_a_class_that_skips_leave_too_few_photos_is_named():
+    images = [photo("rock", side=64)] * 2 + [np.zeros((64, 64), np.uint8)] * 2
+    with pytest.raises(TrainingError, match="blank has 0"):
+        train(images, ["rock", "rock", "blank", "blank"], on_skip=lambda position, error: None)
