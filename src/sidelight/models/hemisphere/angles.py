@@ -10,10 +10,11 @@ from sidelight.models.hemisphere.poses import NO_TURN, TILTS, Lights, Search, Tu
 
 NEARBY = np.arange(-8, 9.0)
 """Degrees around the coarse grid's best light, reaching nearly to its neighbours."""
-TILT_REACH, TILT_MARGIN = 60.0, 12.0
-"""A tilt is given when every tilt more than so many degrees away costs this much more."""
+TILT_REACH, TILT_MARGIN = 60.0, 30.0
+"""A tilt is given when every tilt more than so many degrees away costs this much more. One piece has accidents that
+favour one side, and another piece matches them by chance: that seldom gives so large a margin."""
 TURN_REACH, TURN_MARGIN = 30.0, 70.0
-"""A turn needs far more: one piece has accidents that favour some turn, and another piece matches them by chance."""
+"""The same for the turn, which every accident of the pattern can favour."""
 OVERHEAD = 8.0
 """A light nearer the camera axis than this has no tilt to speak of."""
 

@@ -120,7 +120,7 @@ def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
     def values(pixels: Pixels, mask: Pixels) -> Floats:
         return flat_statistics(cell_sums(Photo(np.ascontiguousarray(pixels), mask), levels=LEVELS)[0, 0])
 
-    retakes = []
+    original, retakes = values(pixels, mask), []
     for resampling in (Image.Resampling.NEAREST, Image.Resampling.BILINEAR, Image.Resampling.BICUBIC):
         angle = random.uniform(0, 360)
         seen = values(_turn(pixels, angle, resampling), _turn(mask, angle, Image.Resampling.NEAREST))
@@ -128,8 +128,7 @@ def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
     # A fine weave beats against the pyramid's grid, so even a shift of a few pixels changes it.
     shifted = tuple(slice(start, None) for start in random.integers(1, 2 ** (LEVELS - 1), size=2))
     retakes.append(values(pixels[shifted], np.ascontiguousarray(mask[shifted])))
-    deviations: Floats = np.subtract(retakes, values(pixels, mask))
-    return deviations
+    return np.array([retake - original for retake in retakes])
 
 
 def _turn(pixels: Pixels, angle: float, resampling: Image.Resampling) -> Pixels:

@@ -21,8 +21,6 @@ from sidelight.photo import Photo
 
 LENIENCE = 1.1
 """A region may misfit this much more than a photo: it is cut along the surface's own variations, not at random."""
-SMALLEST_KNOWN = SMALLEST_SIDE**2 // 2
-"""In pixels. Anything fits a sliver."""
 BORDER_DOUBT = 1.5
 """Confidence halves at a border, and recovers over about so many patches."""
 
@@ -51,7 +49,7 @@ def segment(model: Model, photo: Photo) -> Segmentation:
 
 
 def _is_known(part: Part) -> bool:
-    return part.match.strangeness <= LENIENCE and part.reading.area >= SMALLEST_KNOWN
+    return part.match.strangeness <= LENIENCE and not part.is_sliver
 
 
 def _sureness(patches: Ints) -> Floats:

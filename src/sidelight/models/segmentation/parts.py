@@ -10,7 +10,7 @@ from sidelight.arrays import Bools, Ints
 from sidelight.features.cells import cell_sums
 from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.matching import Match, match
-from sidelight.models.hemisphere.measurement import LEVELS, Reading
+from sidelight.models.hemisphere.measurement import LEVELS, SMALLEST_SIDE, Reading
 from sidelight.models.segmentation.borders import PATCH
 from sidelight.models.segmentation.smoothing import enlarged
 from sidelight.photo import Photo
@@ -31,6 +31,11 @@ class Part(NamedTuple):
     reading: Reading
     match: Match
 
+    @property
+    def is_sliver(self) -> bool:
+        """Too small to identify: anything would fit it."""
+        return self.reading.area < SMALLEST_SIDE**2 / 2
+
 
 def identify_parts(form: Form, photo: Photo, patches: Ints, count: int) -> tuple[Ints, list[Part]]:
     """From the number of each patch's region, below `count`: the part that each region belongs to, and the parts."""
@@ -45,8 +50,8 @@ def identify_parts(form: Form, photo: Photo, patches: Ints, count: int) -> tuple
     joined = groups[patches]
     parts = []
     for group, box in enumerate(ndimage.find_objects(joined + 1, groups.max() + 1)):
-        first, *others = np.flatnonzero(groups == group)
-        parts.append(identify(joined, group, box) if others else regions[first])
+        members = [regions[n] for n in np.flatnonzero(groups == group) if not regions[n].is_sliver]
+        parts.append(members[0] if len(members) == 1 else identify(joined, group, box))
     return groups, parts
 
 
@@ -76,10 +81,16 @@ def _join_neighbours(form: Form, regions: list[Part], patches: Ints) -> Ints:
     for first, second in ((patches[1:], patches[:-1]), (patches[:, 1:], patches[:, :-1])):
         differ = first != second
         np.add.at(borders, (first[differ], second[differ]), 1)
+    borders += borders.T
+    slivers = np.flatnonzero([region.is_sliver for region in regions])
+    hosts = borders[slivers].argmax(axis=1)
     foreign = np.array([region.match.strangeness > FOREIGN for region in regions])
-    borders = (borders + borders.T) * (foreign[:, None] == foreign)
+    borders *= foreign[:, None] == foreign
+    borders[slivers] = borders[:, slivers] = 0
     labels = np.array([region.match.best for region in regions])
     for number in np.tile(np.argsort([region.reading.area for region in regions]), 2):
         pull = np.minimum(BORDER_COST * np.bincount(labels, borders[number], len(form.limits)), MOST_PULL)
         labels[number] = (regions[number].match.probabilities * np.exp(pull)).argmax()
-    return np.asarray(connected_components(borders * (labels[:, None] == labels))[1])
+    links = (borders > 0) & (labels[:, None] == labels)
+    links[slivers, hosts] = True
+    return np.asarray(connected_components(links)[1])
