@@ -20,7 +20,7 @@ from training.scenes import PHOTOS_PER_PIECE, RIG_PHOTOS, recoloured, shoot
 HEAD_SHOOTS, HEAD_CHECKS = range(40, 1000), range(40)
 TOKEN_SHOOTS, TOKEN_CHECKS = range(40, 180), range(16)
 """The seeds of the shoots to fit on, and of other shoots on which to set the `close` distances."""
-TOKEN_LAYERS, TOKEN_SIZE, TOKEN_SHARE, TOKEN_ANY_WAY = (8, 10, 12), 256, 1.5, 0.6
+TOKEN_LAYERS, TOKEN_SIZE, TOKEN_SHARE, TOKEN_ANY_WAY = (8, 10, 12), 256, 1.5, 0.4
 
 
 def _photos(seeds: range, scans: Sequence[Surface], *, zoom: bool) -> Iterator[tuple[Pixels, int]]:

@@ -120,7 +120,7 @@ def _corner_noise(channels: Pixels) -> Floats:
             unlike_corner += abs(probe - level) > max(DISTINCT * max(roughness, drift), visible)
             unlike_edges += abs(probe - level) > max(DISTINCT * max(roughness, largest_edge_step * 2 / 3), visible)
         # Either the background runs all the way round, or the sample fills much of the photo and begins at an edge.
-        plain = unlike_edges > 0 or unlike_corner > probes.size // 3
+        plain = bool(unlike_edges > 0 or unlike_corner > probes.size // 3)
         if plain and not unlike_edges:
             plain = _meets_edge(channels[row::down, column::across, green], roughness)
         noise[corner] = roughness if plain else np.inf

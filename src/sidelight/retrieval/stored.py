@@ -45,8 +45,12 @@ class FolderStore:
             parameters = None if encoded is None else decode_parameters(encoded)
         try:
             self.method = get_method(method, parameters)
-        except (StorageError, KeyError) as error:
-            raise StorageError(f"{printable(self.file)}: its method cannot be rebuilt: {error}") from error
+        except KeyError as error:
+            raise StorageError(
+                f"{printable(self.file)}: lacks the parameter {error}; delete it and index again"
+            ) from error
+        except StorageError as error:
+            raise StorageError(f"{printable(self.file)}: {error}") from error
         self.parameters = encoded or encode_parameters(self.method.parameters)
         self._lock = threading.Lock()
         self._snapshot: _Snapshot | None = None

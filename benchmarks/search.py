@@ -1,0 +1,133 @@
+"""Finding a surface from one photo."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from PIL import Image
+
+import sidelight as sl
+from benchmarks import datasets
+from benchmarks.datasets import CREDITS, PhotoSet, one_reference, search_distances, top_one
+from benchmarks.harness import Table
+from benchmarks.peers import local_binary_patterns, plain_dino
+from sidelight.arrays import Pixels
+from sidelight.retrieval.methods import get_method
+
+METHODS = ("signature", "deep")
+
+
+def _enlarged(image: Pixels, factor: float) -> Pixels:
+    side = round(len(image) * factor)
+    return np.asarray(Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC))
+
+
+def _alterations() -> dict[str, Callable[[Pixels], Pixels]]:
+    random = np.random.default_rng(0)
+    return {
+        "turned, central 140²": lambda image: datasets.turn(image, random.uniform(0, 360), 140),
+        "enlarged 1.3 to 2x": lambda image: _enlarged(image, random.uniform(1.3, 2)),
+        "the same, cut to 200²": lambda image: datasets.turn(_enlarged(image, random.uniform(1.3, 2)), 0, 200),
+        "enlarged 8x": lambda image: _enlarged(image, 8),
+        "dimmed, with a cast": lambda image: (image * np.array([0.66, 0.6, 0.52])).round().astype(np.uint8),
+        "white 15% border": lambda image: np.pad(image, [(30, 30), (30, 30), (0, 0)], constant_values=255),
+    }
+
+
+def _peer_row(name: str, distances: Callable[[PhotoSet], np.ndarray]) -> list[object]:
+    scores = [top_one(distances(photos), photos) for photos in datasets.one_reference_sets().values()]
+    return [name, *scores, float(np.mean(scores))]
+
+
+def _dino_distances(photos: PhotoSet) -> np.ndarray:
+    vectors = np.array([plain_dino()(image) for image in photos.images])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return 1 - vectors @ vectors.T
+
+
+def _pattern_distances(photos: PhotoSet) -> np.ndarray:
+    histograms = np.array([local_binary_patterns(image) for image in photos.images])
+    return np.array([((histograms - row) ** 2 / (histograms + row + 1e-12)).sum(axis=1) for row in histograms])
+
+
+def _close_shares(method: str, photos: PhotoSet, distances: np.ndarray) -> list[float]:
+    limits = get_method(method)
+    close = distances < (limits.close_colour if photos.images[0].ndim == 3 else limits.close_grey)
+    same = photos.labels[:, None] == photos.labels
+    return [100 * close[same & ~np.eye(len(same), dtype=bool)].mean(), 100 * close[~same].mean()]
+
+
+def _found_among_large(method: str) -> list[object]:
+    """Top-1 among the materials' colour maps: from a crop of a large photo, and from a large photo of the whole."""
+    maps = [
+        Image.open(datasets.DATA / "materials" / name / "albedo.jpg").convert("RGB")
+        for name in datasets.material_names()
+    ]
+    random, names = np.random.default_rng(0), [str(number) for number in range(len(maps))]
+    small, large, crops, wholes = sl.Index(method), sl.Index(method), [], []
+    small.add(maps, names)
+    for name, picture in zip(names, maps, strict=True):
+        whole = picture.resize((3464, 3464), Image.Resampling.BICUBIC)
+        wholes.append(small.search(whole, n=1)[0].name == name)
+        # Mirrored copies at twice the size make 24 megapixels in which a crop shows a sixteenth of the material.
+        tiled = np.pad(
+            picture.resize((2048, 2048), Image.Resampling.BICUBIC), [(0, 1952), (0, 3952), (0, 0)], "symmetric"
+        )
+        large.add([tiled], [name])
+        top, left = random.integers(4000 - 512), random.integers(6000 - 512)
+        crops.append(tiled[top : top + 512, left : left + 512].copy())
+    found = [large.search(crop, n=1)[0].name == name for name, crop in zip(names, crops, strict=True)]
+    return [method, 100 * float(np.mean(found)), 100 * float(np.mean(wholes))]
+
+
+def run() -> Iterator[Table]:
+    sets = datasets.one_reference_sets()
+    scores, close = {}, {}
+    for method in METHODS:
+        distances = [search_distances(method, photos.images, photos.images) for photos in sets.values()]
+        scores[method] = list(map(top_one, distances, sets.values()))
+        close[method] = [
+            share for pair in zip(sets.values(), distances, strict=True) for share in _close_shares(method, *pair)
+        ]
+    yield Table(
+        "One reference",
+        "Percent of queries whose nearest photo shows the same surface. The index holds one photo per surface, all "
+        "from one condition, and every other photo is a query; the figure is the mean over conditions. Ours go through "
+        "`Index.search` with its defaults. RealRTI is cut into 39 tiles of 128², under every third light. DINOv2-small "
+        "is the mean of its last patch tokens at 224², by cosine; LBP is scikit-image's uniform patterns at radii 1, 2 "
+        f"and 3, by χ². {CREDITS['realrti']}. {CREDITS['curet']}. {CREDITS['kth_tips']}.",
+        ["Method", *sets, "Mean"],
+        [
+            *([f"`{method}`", *row, float(np.mean(row))] for method, row in scores.items()),
+            _peer_row("DINOv2-small", _dino_distances),
+            _peer_row("LBP", _pattern_distances),
+        ],
+    )
+    yield Table(
+        "What `close` means",
+        "Percent of pairs of photos called close, where they show the same surface and where they do not. Many "
+        "RealRTI tiles are neighbouring parts of one object.",
+        ["Method", *(f"{name}, {kind}" for name in sets for kind in ("same", "other"))],
+        [[f"`{method}`", *row] for method, row in close.items()],
+    )
+    curet = list(sets).index("CUReT")
+    lost = {
+        method: {
+            name: scores[method][curet] - one_reference(method, sets["CUReT"], alter)
+            for name, alter in _alterations().items()
+        }
+        for method in METHODS
+    }
+    yield Table(
+        "Hand-held queries",
+        "Points of the CUReT figure above that are lost when each query is altered and the references are not. The "
+        "cast multiplies red, green and blue by 0.66, 0.60 and 0.52.",
+        ["Query", *(f"`{method}`" for method in METHODS)],
+        [[name, *(f"{lost[method][name]:.1f}" for method in METHODS)] for name in _alterations()],
+    )
+    yield Table(
+        "Large photos",
+        "Percent of 30 materials found first. The large photos are the colour maps enlarged, since no set has photos "
+        f"of that size; the materials were also used in the fit. {CREDITS['materials']}.",
+        ["Method", "512² crop finds its 24-megapixel photo", "12-megapixel photo finds the 1K map"],
+        [_found_among_large(method) for method in METHODS],
+    )
