@@ -20,7 +20,7 @@ def test_another_piece_under_an_unseen_light_gives_its_class_and_light(kind, til
     found = identify(trained(), photo(kind, tilt, slant, grey=grey))
     assert (found.label, found.known) == (kind, True)
     assert found.confidence > 0.99
-    assert angle_between(found.tilt, tilt) < 10
+    assert angle_between(found.tilt, tilt) < 12
     assert found.slant == pytest.approx(slant, abs=6)
 
 

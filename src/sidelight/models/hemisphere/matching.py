@@ -11,14 +11,12 @@ from sidelight.models.hemisphere.form import Form
 from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.hemisphere.noise import OTHER_PIECE, SAME_PIECE, TURNED_PIECE
 from sidelight.models.hemisphere.poses import ANY_TURN, NO_TURN, Search, candidates
-from sidelight.models.hemisphere.shortlist import leaders
+from sidelight.models.hemisphere.shortlist import Cut
 
-SHORTLIST, SHORTLIST_MARGIN = 6, 120.0
-"""At most so many classes are searched at every turn, and only those whose sketch is within this cost of the best."""
-SMALL_AREA, SMALL_SHORTLIST = 150**2, 16
-"""A sketch says less about a small photo, which also leaves more time to search."""
-FINALISTS, FINALIST_MARGIN = 3, 150.0
-"""The same for the classes that are then tried unturned, with less noise."""
+SHORTLIST, FINALISTS = Cut(most=6, margin=120), Cut(most=3, margin=150)
+"""The classes that are searched at every turn, by their sketches; and of those, the ones also tried unturned."""
+SMALL_AREA, WIDE = 150**2, Cut(most=16, margin=250)
+"""Both cuts for a small photo, about which a first look says less, and which leaves more time to search."""
 TURN_COST = 75.0
 """The prior for the training pose, which also makes up for the 72 turns that the other kind of fit may choose from."""
 CONTESTED = 80.0
@@ -47,13 +45,13 @@ def match(form: Form, reading: Reading, *, quick: bool = False) -> Match:
     Those two sharpen the angles and part close classes. `quick` does without them.
     """
     whitened = form.axes.whiten(reading.values)
-    most = SHORTLIST if quick or reading.area > SMALL_AREA else SMALL_SHORTLIST
-    shortlist = leaders(form.sketches.costs(whitened[None])[0], most, SHORTLIST_MARGIN)
+    first_cut, second_cut = (SHORTLIST, FINALISTS) if quick or reading.area > SMALL_AREA else (WIDE, WIDE)
+    shortlist = first_cut.leaders(form.sketches.costs(whitened[None])[0])
     as_classes = partial(candidates, form, whitened, reading.area)
     turned = [each.search(ANY_TURN) for each in as_classes(shortlist, TURNED_PIECE)]
     unturned = []
     if not quick:
-        finalists = shortlist[leaders(np.array([each.cost for each in turned]), FINALISTS, FINALIST_MARGIN)]
+        finalists = shortlist[second_cut.leaders(np.array([each.cost for each in turned]))]
         shares = [OTHER_PIECE, SAME_PIECE] * len(finalists)
         unturned = [each.search(NO_TURN) for each in as_classes(finalists.repeat(2), shares)]
 

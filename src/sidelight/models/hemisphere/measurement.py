@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from sidelight.arrays import Floats, Pixels
+from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.features.cells import SLOTS, cell_sums
 from sidelight.features.sample import require_size
 from sidelight.features.statistics import NAMES, at_levels, orders, statistics, turned
@@ -25,6 +25,8 @@ LARGEST = 20.0
 """No statistic of a texture is larger. In a burnt-out window a skew is rounding error over almost nothing."""
 RETAKE_SIDE = 256
 """A retake uses at most this much of the photo's centre."""
+TRIM_WEIGHT = 3.0
+"""The one trimmed retake counts for more than a turned one: every photo is cut anew, but few are resampled."""
 
 _COUNT = SLOTS.index("count")
 _ORDERS = orders(at_levels(NAMES, range(LEVELS)))
@@ -54,7 +56,7 @@ class Measurement:
     """Of small windows."""
     window_smallness: float
     retakes: Floats
-    """Of the photo shifted, or turned and resampled, with the statistics turned back."""
+    """Of the photo trimmed, or turned and resampled, with the statistics turned back."""
 
 
 def read_photo(photo: Photo) -> Reading:
@@ -104,31 +106,34 @@ def _blocks(sums: Floats, rows: int, columns: int) -> Floats:
     for axis, parts in enumerate((rows, columns)):
         starts = np.unique(np.arange(parts) * sums.shape[axis] // parts)
         sums = np.add.reduceat(sums, starts, axis)
-    return sums[areas(sums) >= areas(sums).max() / 2]
+    return np.asarray(sums[areas(sums) >= areas(sums).max() / 2])
 
 
 def _retake_deviations(photo: Photo, random: np.random.Generator) -> Floats:
-    """What turning a photo does besides turning it: one way of resampling roughens it, and the others blur it."""
+    """How the statistics of the photo's centre change when only the camera's grid of pixels does."""
     side = min(*photo.shape, RETAKE_SIDE)
     centre = tuple(slice((length - side) // 2, (length + side) // 2) for length in photo.shape)
-    offsets = np.arange(side) - (side - 1) / 2
-    disc = np.hypot(offsets[:, None], offsets) < side / 2 - 2
-    pixels, mask = photo.pixels[centre], disc if photo.mask is None else disc & photo.mask[centre]
-    if mask.sum() < disc.sum() / 4:
+    pixels, mask = photo.pixels[centre], np.ones((side, side), bool) if photo.mask is None else photo.mask[centre]
+    if mask.mean() < 1 / 4:
         return np.empty((0, len(_ORDERS)))
 
-    def values(pixels: Pixels, mask: Pixels) -> Floats:
-        return flat_statistics(cell_sums(Photo(np.ascontiguousarray(pixels), mask), levels=LEVELS)[0, 0])
+    def values(pixels: Pixels, mask: Bools) -> Floats:
+        part = Photo(np.ascontiguousarray(pixels), None if mask.all() else np.ascontiguousarray(mask))
+        return flat_statistics(cell_sums(part, levels=LEVELS)[0, 0])
 
-    original, retakes = values(pixels, mask), []
+    # A fine weave beats against the pyramid's grid and its edges, so trimming a few pixels changes it.
+    trimmed = tuple(slice(first, -last) for first, last in random.integers(1, 2 ** (LEVELS - 1), size=(2, 2)))
+    deviations = [TRIM_WEIGHT * (values(pixels[trimmed], mask[trimmed]) - values(pixels, mask))]
+
+    # One way of resampling roughens a photo, and the others blur it. A disc shows the same piece at every turn.
+    offsets = np.arange(side) - (side - 1) / 2
+    disc = mask & (np.hypot(offsets[:, None], offsets) < side / 2 - 2)
+    original = values(pixels, disc)
     for resampling in (Image.Resampling.NEAREST, Image.Resampling.BILINEAR, Image.Resampling.BICUBIC):
         angle = random.uniform(0, 360)
-        seen = values(_turn(pixels, angle, resampling), _turn(mask, angle, Image.Resampling.NEAREST))
-        retakes.append(turned(seen, _ORDERS, -angle))
-    # A fine weave beats against the pyramid's grid, so even a shift of a few pixels changes it.
-    shifted = tuple(slice(start, None) for start in random.integers(1, 2 ** (LEVELS - 1), size=2))
-    retakes.append(values(pixels[shifted], np.ascontiguousarray(mask[shifted])))
-    return np.array([retake - original for retake in retakes])
+        seen = values(_turn(pixels, angle, resampling), _turn(disc, angle, Image.Resampling.NEAREST))
+        deviations.append(turned(seen, _ORDERS, -angle) - original)
+    return np.array(deviations)
 
 
 def _turn(pixels: Pixels, angle: float, resampling: Image.Resampling) -> Pixels:

@@ -6,7 +6,7 @@ It uses the statistics of order 0, which no turn changes, and takes the light fo
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -55,10 +55,16 @@ class Sketches:
         return quadratic, self.directions @ self.means[..., None]
 
 
-def leaders(costs: Floats, most: int, margin: float) -> Ints:
-    """The positions of the lowest costs, best first, as far as they are within `margin` of the best."""
-    close = np.flatnonzero(costs <= costs.min() + margin)
-    return close[np.argsort(costs[close])[:most]]
+class Cut(NamedTuple):
+    """Keeps at most so many classes, and only those within this margin of the lowest cost."""
+
+    most: int
+    margin: float
+
+    def leaders(self, costs: Floats) -> Ints:
+        """Positions in `costs`, best first."""
+        close = np.flatnonzero(costs <= costs.min() + self.margin)
+        return close[np.argsort(costs[close])[: self.most]]
 
 
 def fit_sketches(classes: Iterable[Floats], noise: Noise) -> Sketches:

@@ -17,10 +17,9 @@ from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
 """A larger region is identified from a square of so many patches at its heart: more would only take longer."""
-BORDER_COST = 0.05
-"""In log-probability, per patch of border between two classes."""
-MOST_PULL = 25.0
-"""However long their border, neighbours cannot overturn more log-probability than this."""
+PULL, MOST_PULL = 1000.0, 25.0
+"""The log-probability that a neighbour's class gains, per patch of shared border over pixels of area, and at most.
+A large region is seldom wrong, and a small one often just an odd part of its neighbour."""
 FOREIGN = 2.0
 """A region that misfits by this many times its class's limit joins no neighbour that fits."""
 
@@ -51,7 +50,10 @@ def identify_parts(form: Form, photo: Photo, patches: Ints, count: int) -> tuple
     parts = []
     for group, box in enumerate(ndimage.find_objects(joined + 1, groups.max() + 1)):
         members = [regions[n] for n in np.flatnonzero(groups == group) if not regions[n].is_sliver]
-        parts.append(members[0] if len(members) == 1 else identify(joined, group, box))
+        whole = members[0] if len(members) == 1 else identify(joined, group, box)
+        # A wrong join can spoil the statistics of the whole, and must not cost a large region its class.
+        largest = max(members, key=lambda part: part.reading.area, default=whole)
+        parts.append(largest if largest.match.known and not whole.match.known else whole)
     return groups, parts
 
 
@@ -89,7 +91,8 @@ def _join_neighbours(form: Form, regions: list[Part], patches: Ints) -> Ints:
     borders[slivers] = borders[:, slivers] = 0
     labels = np.array([region.match.best for region in regions])
     for number in np.tile(np.argsort([region.reading.area for region in regions]), 2):
-        pull = np.minimum(BORDER_COST * np.bincount(labels, borders[number], len(form.limits)), MOST_PULL)
+        contact = np.bincount(labels, borders[number], len(form.limits)) / (regions[number].reading.area + 1)
+        pull = np.minimum(PULL * contact, MOST_PULL)
         labels[number] = (regions[number].match.probabilities * np.exp(pull)).argmax()
     links = (borders > 0) & (labels[:, None] == labels)
     links[slivers, hosts] = True

@@ -16,7 +16,7 @@ from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
 from sidelight.models.segmentation.windows import Placement, Windows
 
-CELLS = Smoothing(reach=1, agreement=5, most_cost=16, rounds=4)
+CELLS = Smoothing(reach=1.2, agreement=9, most_cost=8, rounds=4)
 TEMPERATURE = 14.0
 """Divides the windows' costs, which overlap, and whose statistics are not independent."""
 MOST_CLASSES = 64
