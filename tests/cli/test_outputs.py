@@ -23,6 +23,9 @@ def contents():
         "search library rock.png --sheet library/weave.png",
         "search library rock.png --mask weave.png --sheet weave.png",
         "search library rock.png --sheet rock.png/sheet.png",
+        "search library --sheet rock.png weave.png",
+        "segment model.npz rock.png -o weave.png",
+        "train photos -o rock.png",
         "features photos -o photos/rock/lights.csv",
         "features rock.png -o features.txt",
         "evaluate photos --report photos/rock/3.png",
@@ -47,3 +50,8 @@ def test_an_earlier_output_is_replaced(sidelight):
     Path("sheet.png").write_text("earlier")
     assert sidelight("search library rock.png --sheet sheet.png").status == 0
     assert Path("sheet.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_command_may_replace_the_pictures_that_it_drew(sidelight):
+    command = "segment model.npz rock.png -o labels.png --overlay overlay.jpg --confidence confidence.png"
+    assert [sidelight(command).status for _ in range(2)] == [0, 0]

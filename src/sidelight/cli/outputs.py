@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidelight.errors import OptionError
-from sidelight.io.files import atomic_write, refuse_overwrite
+from sidelight.errors import OptionError, StorageError
+from sidelight.io.files import atomic_write, open_regular, refuse_overwrite
 from sidelight.io.folders import find_photos
 from sidelight.io.names import printable
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from PIL import Image
 
 PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+MARK = "Drawn by sidelight"
+"""A comment in each picture, by which a later run tells it from a photo."""
+HEADER_BYTES = 2048
+"""The comment comes before the pixels, and after a palette at most."""
 
 
 class _RehearsalOver(Exception):
@@ -22,7 +26,7 @@ class _RehearsalOver(Exception):
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | None], suffixes: Iterable[str] = ()) -> None:
-    """Raise now, before the long work, if `output` cannot be written or would replace something that is read.
+    """Raise now, before the long work, if `output` cannot be written or would replace a photo or an input.
 
     `inputs` are files, folders, and the command's other outputs. None stands for an option that was not given.
     """
@@ -34,6 +38,8 @@ def check_output(output: Path | None, inputs: Iterable[Path | None], suffixes: I
         raise OptionError(f"{printable(output)}: is named twice; give each file its own name")
     if suffixes and output.suffix.lower() not in suffixes:
         raise OptionError(f"{printable(output)}: the name must end in {' or '.join(suffixes)}")
+    if _is_photo(output):  # As after "--sheet *.png", where the shell supplies the name that was forgotten.
+        raise StorageError(f"{printable(output)}: is an image that sidelight did not draw; choose another name")
     with suppress(_RehearsalOver), atomic_write(output):
         raise _RehearsalOver
 
@@ -47,6 +53,21 @@ def _files_in(inputs: list[Path]) -> Iterator[Path]:
             yield from (path / name for name in [*listing.photos, *listing.texts])
 
 
+def _is_photo(path: Path) -> bool:
+    from sidelight.io.formats import is_image
+
+    try:
+        with open_regular(path) as file:
+            header = file.read(HEADER_BYTES)
+    except OSError:
+        return False
+    return is_image(header) and MARK.encode() not in header
+
+
 def save_picture(picture: "Image.Image", path: Path) -> None:
+    from PIL.PngImagePlugin import PngInfo
+
+    text = PngInfo()
+    text.add_text("Comment", MARK)
     with atomic_write(path) as file:
-        picture.save(file, PICTURE_FORMATS[path.suffix.lower()], quality=90)
+        picture.save(file, PICTURE_FORMATS[path.suffix.lower()], quality=90, comment=MARK, pnginfo=text)

@@ -41,6 +41,11 @@ def decode(file: BinaryIO, enough: int | None = None) -> Raster:
     raise ImageError("not an image in a format that sidelight reads" if start else "the file is empty")
 
 
+def is_image(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is in one of the formats."""
+    return any(signature.match(start) for signature, _, _ in FORMATS)
+
+
 def _decode_tiff(file: BinaryIO) -> Raster:
     from sidelight.io.tiff import decode_tiff  # tifffile is slow to import.
 
