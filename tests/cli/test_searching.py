@@ -66,6 +66,12 @@ def test_an_unreadable_photo_fails_the_search_but_does_not_stop_it(sidelight, qu
     assert Image.open("sheet.png").width > 4 * studio.SIDE
 
 
+def test_a_sheet_that_would_be_too_long_is_refused_before_the_search(sidelight):
+    outcome = sidelight("search library --sheet sheet.jpg", *(f"missing{number}.png" for number in range(251)))
+    assert outcome.status == 2
+    assert outcome.err.startswith("error: a contact sheet holds 1 to 250 lines")
+
+
 def test_index_does_only_new_work_and_keeps_it_where_it_is_told(sidelight):
     first, again = (sidelight("index library --method gmrf --index kept --format json").records[0] for _ in range(2))
     assert (first["described"], again["described"], again["total"]) == (3, 0, 3)

@@ -24,9 +24,9 @@ def test_a_match_that_has_gone_does_not_stop_the_sheet(tmp_path):
     assert (pixels == (9, 200, 7)).all(axis=-1).any()
 
 
-@pytest.mark.parametrize("rows", [0, 2001])
+@pytest.mark.parametrize("rows", [0, 251])
 def test_an_empty_or_endless_sheet_is_refused(rows):
-    with pytest.raises(OptionError, match="1 to 2000"):
+    with pytest.raises(OptionError, match="1 to 250"):
         contact_sheet(rows * [[Tile(plain(0), "query")]])
 
 

@@ -78,6 +78,10 @@ def search(
     library = Index.open(folder, method, index_path, all_files=all_files)
     with Job("Indexing") as indexing:
         library.update(progress=indexing.progress, on_skip=indexing.skip)
+    if sheet:
+        from sidelight.pictures.sheet import count_lines
+
+        count_lines([min(n, len(library))] * len(paths))  # Refuses too long a sheet now, not after the search.
     nearest = partial(library.search, n=n, region=window, mask=mask, ignore_colour=ignore_colour)
     with Job("Searching") as job:
         found = {

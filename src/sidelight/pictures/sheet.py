@@ -1,6 +1,6 @@
 """Contact sheets: each query beside the photos that it found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -13,8 +13,8 @@ from sidelight.pictures.style import INK, MUTED, PAPER, RIGHT, RULE
 
 _SIDE, _GAP, _CAPTION, _LETTER = 192, 16, 44, 13
 _MATCHES_PER_LINE = 5
-_MOST_TILES = 2000
-"""A sheet of more would pass 100 megapixels, which viewers refuse."""
+_MOST_LINES = 250
+"""A JPEG can be no taller than 65,500 pixels, and viewers refuse a PNG that is much larger."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,21 @@ class Tile:
     """For a match that is not close. Its caption is muted; its colours stay true, so that it can be judged."""
 
 
+def count_lines(matches: Iterable[int]) -> list[int]:
+    """The lines that each query takes, given its number of matches. Raises unless they all fit on one sheet."""
+    lines = [max(1, -(-count // _MATCHES_PER_LINE)) for count in matches]
+    if not 0 < sum(lines) <= _MOST_LINES:
+        raise OptionError(
+            f"a contact sheet holds 1 to {_MOST_LINES} lines of {_MATCHES_PER_LINE} matches, and this one needs "
+            f"{sum(lines)}; use fewer queries or results"
+        )
+    return lines
+
+
 def contact_sheet(rows: Sequence[Sequence[Tile]]) -> Image.Image:
     """Thumbnails with captions. The first tile of a row is the query; its matches wrap beside it."""
-    if not 0 < sum(map(len, rows)) <= _MOST_TILES:
-        raise OptionError(f"a contact sheet holds 1 to {_MOST_TILES} photos, not {sum(map(len, rows))}")
     across, down = _SIDE + _GAP, _SIDE + _CAPTION
-    heights = [max(1, -(-(len(row) - 1) // _MATCHES_PER_LINE)) * down + _GAP for row in rows]
+    heights = [lines * down + _GAP for lines in count_lines(len(row) - 1 for row in rows)]
     columns = min(max(map(len, rows)), 1 + _MATCHES_PER_LINE)
     sheet = Image.new("RGB", (columns * across + 2 * _GAP, sum(heights)), PAPER)
     draw = ImageDraw.Draw(sheet)
