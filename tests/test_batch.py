@@ -56,6 +56,11 @@ def test_each_bad_file_is_named_once_and_the_rest_finishes(tmp_path):
         prepare(paths[1])
 
 
+def test_a_bad_array_among_many_is_named_by_its_place():
+    with pytest.raises(NoTextureError, match=r"^images\[1\]: no texture"):
+        list(measure(total, [IMAGES[0], IMAGES[1] * 0, IMAGES[2]]))
+
+
 def test_without_on_skip_a_bad_image_raises():
     with pytest.raises(NoTextureError):
         list(measure(total, [IMAGES[0], IMAGES[0] * 0]))

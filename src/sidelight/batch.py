@@ -108,6 +108,8 @@ def run(
             if not isinstance(outcome, ImageError):
                 yield position, outcome
             elif on_skip is None:
+                if len(items) > 1 and not isinstance(items[position], str | os.PathLike):  # A file names itself.
+                    outcome.args = (f"images[{position}]: {outcome}",)
                 raise outcome
             else:
                 on_skip(position, outcome)
