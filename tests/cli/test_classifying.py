@@ -117,3 +117,9 @@ def test_a_lissajous_model_cannot_segment(sidelight):
     assert outcome.status == 2
     assert "hemisphere" in outcome.err
     assert not Path("labels.png").exists()
+
+
+def test_train_says_when_a_flat_folder_makes_one_class(sidelight):
+    outcome = sidelight("train library -o one.npz")
+    assert outcome.status == 0
+    assert 'all photos are one class, "library"' in outcome.err

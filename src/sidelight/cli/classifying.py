@@ -56,6 +56,8 @@ def train(
             photos.paths, photos.labels, photos.lights, progress=job.progress, on_skip=job.skip, **settings
         )
     save_model(model, output)
+    if len(model.classes) == 1:
+        say(f'{folder}: all photos are one class, "{model.classes[0]}"; for several, give each a subfolder')
     summary = {"model": str(output), "method": model.method, "classes": len(model.classes), "skipped": job.skipped}
     print_records([summary], list(summary), form)
     job.finish()
