@@ -56,6 +56,12 @@ def test_one_surface_is_one_region():
     assert share(found, np.s_[:], "gravel") == 1
 
 
+@pytest.mark.parametrize("kind", ["gravel", "knit", "plaster", "sponge"])
+def test_an_island_of_128_pixels_is_found(kind):
+    island = np.hypot(ROWS - 203, COLUMNS - 181) < 64
+    assert share(segmented(paste(island, large(kind), large("rock"))), island, kind) > 0.9
+
+
 def test_each_region_may_lie_at_its_own_turn():
     left = COLUMNS[:256, :256] < 121
     found = segmented(paste(left, turned_photo("knit", 35), turned_photo("rock", 200)))

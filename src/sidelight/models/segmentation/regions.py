@@ -16,17 +16,19 @@ from sidelight.models.hemisphere.measurement import Reading
 from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
 from sidelight.models.segmentation.windows import Placement, Windows
 
-CELLS = Smoothing(reach=1.2, agreement=9, most_cost=8, rounds=4)
+CELLS = Smoothing(reach=1.2, agreement=9, most_cost=12, rounds=4)
 TEMPERATURE = 14.0
 """Divides the windows' costs, which overlap, and whose statistics are not independent."""
 MOST_CLASSES = 64
 """In one photo. It bounds the work when a model has very many."""
-LEAST_INTERIOR = 0.1
+LEAST_INTERIOR = 0.25
 """A region with a smaller share of inner cells is the blend of two others along their border."""
 BORDER_WEIGHT = 0.2
 """How much the cells on a region's border count in its statistics."""
 PLAUSIBLE = 0.05
 """A class at least this probable for some region gets a second hearing."""
+RUNNERS_UP = 8
+"""So do this many classes, by the number of single cells that they win."""
 SAME_LIGHT = 25.0
 """Regions agree on the light when they put it within so many degrees."""
 DOUBTFUL = 0.1
@@ -35,13 +37,17 @@ DOUBTFUL = 0.1
 
 def find_regions(windows: Windows) -> Ints:
     """(rows, columns) region numbers, from 0."""
-    regions = _split(windows.sketch_costs(), windows.coverage)
+    sketched = windows.sketch_costs()
+    regions = _split(sketched, windows.coverage)
     readings = _readings(windows, regions)
     matches = [match(windows.form, reading, quick=True) for reading in readings]
     placements = {Placement(found.best, found.pose.turn) for found in matches}
     placements |= {
         Placement(k, 0) for found in matches for k in np.flatnonzero(found.probabilities > PLAUSIBLE).tolist()
     }
+    # Smoothing may have wiped out a small island.
+    votes = np.bincount(sketched.argmin(axis=0).ravel(), windows.coverage.ravel())
+    placements |= {Placement(k, 0) for k in np.argsort(-votes)[:RUNNERS_UP].tolist() if votes[k]}
     return _split(windows.costs(sorted(placements), *shared_light(matches, readings)), windows.coverage)
 
 
@@ -62,11 +68,12 @@ def _split(costs: Floats, coverage: Floats) -> Ints:
     popular = np.argsort(-votes)[: min(MOST_CLASSES, np.count_nonzero(votes))]
     labels = CELLS.beliefs(evidence[popular], coverage).argmax(axis=0)
 
-    regions = np.zeros(labels.shape, np.intp)
+    regions, inside = np.zeros(labels.shape, np.intp), np.zeros(labels.shape, bool)
     for label in np.unique(labels):
         parts, _ = ndimage.label((labels == label) & (coverage > 0))
         regions = np.where(parts, parts + regions.max(), regions)
-    sizes, inner = (np.bincount(regions.ravel(), (coverage * counted).ravel()) for counted in (1, interior(labels)))
+        inside |= ndimage.binary_erosion(labels == label, border_value=1)
+    sizes, inner = (np.bincount(regions.ravel(), (coverage * counted).ravel()) for counted in (1, inside))
     solid = inner >= np.maximum(LEAST_INTERIOR * sizes, 1)
     solid[sizes.argmax()] = True
     nearest = ndimage.distance_transform_edt(~solid[regions], return_distances=False, return_indices=True)
