@@ -72,6 +72,12 @@ def test_a_sheet_that_would_be_too_long_is_refused_before_the_search(sidelight):
     assert outcome.err.startswith("error: a contact sheet holds 1 to 250 lines")
 
 
+def test_a_sheet_saved_in_the_folder_is_never_a_result(sidelight):
+    first, again = (sidelight("search library rock.png --sheet library/sheet.png --format json") for _ in range(2))
+    assert first.status == 0
+    assert again == first
+
+
 def test_index_does_only_new_work_and_keeps_it_where_it_is_told(sidelight):
     first, again = (sidelight("index library --method gmrf --index kept --format json").records[0] for _ in range(2))
     assert (first["described"], again["described"], again["total"]) == (3, 0, 3)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sidelight.errors import OptionError, StorageError
+from sidelight.io.drawings import MARK, is_drawing
 from sidelight.io.files import atomic_write, open_regular, refuse_overwrite
 from sidelight.io.folders import find_photos
 from sidelight.io.names import printable
@@ -15,10 +16,6 @@ if TYPE_CHECKING:
     from PIL import Image
 
 PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
-MARK = "Drawn by sidelight"
-"""A comment in each picture, by which a later run tells it from a photo."""
-HEADER_BYTES = 2048
-"""The comment comes before the pixels, and after a palette at most."""
 
 
 class _RehearsalOver(Exception):
@@ -33,12 +30,13 @@ def check_output(output: Path | None, inputs: Iterable[Path | None], suffixes: I
     if output is None:
         return
     given = [path for path in inputs if path is not None]
-    refuse_overwrite(output, _files_in(given))
+    is_ours, is_photo = _what_is_at(output)
+    refuse_overwrite(output, given if is_ours else _files_in(given))
     if os.path.realpath(output) in map(os.path.realpath, given):
         raise OptionError(f"{printable(output)}: is named twice; give each file its own name")
     if suffixes and output.suffix.lower() not in suffixes:
         raise OptionError(f"{printable(output)}: the name must end in {' or '.join(suffixes)}")
-    if _is_photo(output):  # As after "--sheet *.png", where the shell supplies the name that was forgotten.
+    if is_photo:  # As after "--sheet *.png", where the shell supplies the name that was forgotten.
         raise StorageError(f"{printable(output)}: is an image that sidelight did not draw; choose another name")
     with suppress(_RehearsalOver), atomic_write(output):
         raise _RehearsalOver
@@ -53,15 +51,16 @@ def _files_in(inputs: list[Path]) -> Iterator[Path]:
             yield from (path / name for name in [*listing.photos, *listing.texts])
 
 
-def _is_photo(path: Path) -> bool:
-    from sidelight.io.formats import is_image
+def _what_is_at(path: Path) -> tuple[bool, bool]:
+    """Whether it is a picture that a command drew, and whether it is any other image."""
+    from sidelight.io.formats import SIGNATURE_BYTES, is_image
 
     try:
         with open_regular(path) as file:
-            header = file.read(HEADER_BYTES)
+            is_ours = is_drawing(file)
+            return is_ours, not is_ours and is_image(file.read(SIGNATURE_BYTES))
     except OSError:
-        return False
-    return is_image(header) and MARK.encode() not in header
+        return False, False
 
 
 def save_picture(picture: "Image.Image", path: Path) -> None:

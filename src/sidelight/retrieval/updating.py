@@ -17,6 +17,7 @@ from sidelight.batch import OnSkip, Progress, run
 from sidelight.errors import ImageError
 from sidelight.features.sample import isolate
 from sidelight.features.views import Views
+from sidelight.io.drawings import is_drawing
 from sidelight.io.files import open_regular
 from sidelight.io.folders import Listing, Stamp, require_photos
 from sidelight.io.images import decode_photo, load_photo, naming
@@ -166,12 +167,14 @@ class _Update:
 
 def _read(
     folder: Path, entry_views: Callable[[Photo], Views], known: Container[bytes], file: tuple[str, Stamp]
-) -> Reading:
+) -> Reading | None:
     """What a worker does with a file. The digest is of the very bytes described, even if the file is changing."""
     name, (size, _, _) = file
     path = f"{folder}/{name}"
     is_large = size > LARGE_FILE
     with _opened(path) as stream:
+        if is_drawing(stream):  # A contact sheet saved in the folder would be the next search's best match.
+            return None
         content = b"" if is_large else stream.read()
         digest = _digest(stream) if is_large else xxhash.xxh3_128_digest(content)
     if digest in known:
