@@ -85,6 +85,12 @@ def test_statistics_are_finite_without_texture(pixels):
     assert np.isfinite(whole(pixels, np.zeros(pixels.shape, bool))).all()
 
 
+def test_a_burnt_out_window_gives_no_wild_statistics():
+    pixels = lit("rock", size=256)
+    pixels[:160] = 255
+    assert np.abs(statistics(cell_sums(Photo(pixels), cell=32))).max() <= 20
+
+
 def test_names_find_their_statistics():
     values = whole(lit("sand"))
     np.testing.assert_array_equal(values.ravel()[positions(at_levels(GREY_NAMES, [2]))], values[2, : len(GREY_NAMES)])

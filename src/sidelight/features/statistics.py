@@ -21,6 +21,8 @@ LEAST_MOMENT = 1e-7
 """Added to a moment before its logarithm: about the energy that rounding to 8 bits leaves at a coarse level."""
 LEAST_CHROMA = 1e-5
 """The same for colour, where it also hides how little of it JPEG keeps."""
+LARGEST = 20.0
+"""No statistic of a texture is larger. In a burnt-out window a skew is rounding error over almost nothing."""
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ def statistics(sums: Floats) -> Floats:
     moments[:, _SKEW_SLOTS[2]] -= mean * (3 * moments.take(_SKEW_SLOTS[1], 1) + mean * mean)
     logs = np.log(np.abs(moments.take(_POSITIVE_SLOTS, 1)) + _LEAST)
     values = moments.take(_MOMENT_SLOTS, 1) * _HAS_MOMENT * np.exp(logs @ _PER) + logs @ _LOGS
-    return np.asarray(values, np.float32).reshape(*sums.shape[:-1], len(NAMES))
+    return np.asarray(values.clip(-LARGEST, LARGEST), np.float32).reshape(*sums.shape[:-1], len(NAMES))
 
 
 def at_levels(names: Iterable[str], levels: Iterable[int]) -> tuple[str, ...]:

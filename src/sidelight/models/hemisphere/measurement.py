@@ -21,8 +21,6 @@ WINDOW_SIDE = 64
 MOST_WINDOWS = 16
 SMALLNESS_POWER = 0.9
 """Variance falls with this power of the area: 1 if every pixel were new evidence, less since surfaces drift."""
-LARGEST = 20.0
-"""No statistic of a texture is larger. In a burnt-out window a skew is rounding error over almost nothing."""
 RETAKE_SIDE = 256
 """A retake uses at most this much of the photo's centre."""
 TRIM_WEIGHT = 3.0
@@ -88,7 +86,7 @@ def measure_photo(photo: Photo) -> Measurement:
 
 def flat_statistics(sums: Floats) -> Floats:
     """(..., values) from sums (..., levels, slots)."""
-    return statistics(sums).clip(-LARGEST, LARGEST).reshape(*sums.shape[:-2], LEVELS * len(NAMES))
+    return statistics(sums).reshape(*sums.shape[:-2], LEVELS * len(NAMES))
 
 
 def areas(sums: Floats) -> Floats:
