@@ -28,11 +28,11 @@ from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
 from sidelight.retrieval.index import Index
 
-SEEDS = {"rock": 0, "weave": 20, "gravel": 5, "grain": 0, "leather": 0, "sponge": 6}
-"""The classes, with seeds picked for their looks. Plaster is not one: its bumps mirror its dents, which hides tilt."""
+SEEDS = {"rock": 0, "weave": 20, "gravel": 5, "scales": 0, "leather": 0, "sponge": 6}
+"""The classes, with seeds picked for their looks. On plaster or grain, bumps mirror dents, which hides tilt."""
 TEST_LIGHTS = ((150.0, 52.0), (20.0, 42.0), (250.0, 48.0), (335.0, 55.0), (70.0, 64.0), (205.0, 38.0))
 """One for each class, none of them in the ring that it is trained under."""
-OTHER_KINDS = ("bark", "brick", "concrete", "fibres", "knit", "mud", "plaster", "scales")
+OTHER_KINDS = ("bark", "brick", "concrete", "fibres", "grain", "knit", "mud", "plaster")
 LOOK_ALIKES = 2
 """The library holds this many more surfaces of each class's kind."""
 PICTURED_SEARCHES = ("weave", "gravel")
@@ -42,7 +42,7 @@ MOSAIC_CENTRES = {
     "rock": (90, 110),
     "weave": (110, 400),
     "gravel": (270, 250),
-    "grain": (430, 90),
+    "scales": (430, 90),
     "sponge": (420, 420),
 }
 """The row and column about which each class's region lies."""
