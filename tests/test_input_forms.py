@@ -24,6 +24,10 @@ def with_transparent_clutter(pixels):
     return padded
 
 
+def on_white_with_a_transparent_edge(pixels):
+    return with_transparent_clutter(np.pad(pixels, MARGIN, constant_values=255))
+
+
 FORMS = {
     "clean": lambda pixels: pixels,
     "12-bit": lambda pixels: pixels.astype(np.uint16) << 4,
@@ -32,6 +36,7 @@ FORMS = {
     "on white": lambda pixels: np.pad(pixels, MARGIN, constant_values=255),
     "on black": lambda pixels: np.pad(pixels, MARGIN),
     "transparent": with_transparent_clutter,
+    "on white, and transparent": on_white_with_a_transparent_edge,
     "prime sides": lambda pixels: pixels[:191, :127],
 }
 

@@ -42,6 +42,19 @@ def test_a_background_may_be_noisy_unevenly_lit_and_compressed():
     assert_finds(np.asarray(Image.open(file)), truth)
 
 
+@pytest.mark.parametrize("level", [0, 110, 255])
+@pytest.mark.parametrize("margins", [[(0, 0), (0, 5)], [(8, 0), (0, 0)]])
+def test_a_thin_margin_on_one_side_is_cut_off(level, margins):
+    assert_finds(*on_background(level, margins))
+
+
+@pytest.mark.parametrize("tint", [(1, 1, 1), (0.5, 1, 2)])
+def test_a_noisy_background_may_be_as_bright_as_the_sample(tint):
+    pixels, truth = on_background(0, [(30, 30), (30, 30)])
+    table = SAMPLE.mean() * np.array(tint) + np.random.default_rng(0).normal(0, 1.5, pixels.shape)
+    assert_finds(np.where(truth[..., None], pixels, table.clip(0, 255)).astype(np.uint8), truth)
+
+
 def test_the_corners_of_a_turned_sample_are_masked():
     truth = np.asarray(Image.new("L", (160, 160), 1).rotate(30)) > 0
     assert_finds(np.asarray(Image.fromarray(SAMPLE).rotate(30)), truth)
