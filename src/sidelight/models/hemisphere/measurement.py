@@ -69,8 +69,9 @@ def measure_photo(photo: Photo) -> Measurement:
     cell = window if min(photo.shape) >= 8 * window else window // 2
     sums = cell_sums(photo, cell=cell, levels=LEVELS)
     whole = Reading.of_sums(sums.sum(axis=(0, 1), dtype=float).astype(np.float32), photo.has_colour)
-    # Photos of one sample draw different windows and angles, and the same photo always draws the same.
-    random = np.random.default_rng(crc32(whole.values.tobytes()))
+    # Photos of one sample draw different windows and angles, and one photo draws the same at any bit depth.
+    row = photo.pixels[len(photo.pixels) // 2]
+    random = np.random.default_rng(crc32((row[1:] > row[:-1]).tobytes()))
 
     pieces = np.concatenate([_blocks(sums, parts, parts) for parts in (2, 4)])
     windows = _blocks(sums, *(max(2, length * cell // window) for length in sums.shape[:2]))
