@@ -18,7 +18,9 @@ from sidelight.features.cells import OFFSET
 from sidelight.models.segmentation.smoothing import Smoothing, blur, enlarged, interior
 from sidelight.photo import Photo
 
-TILE, MARGIN = 32, 4
+TILE = 512
+"""In pixels. A tile's work grows with its area times the regions in it, so it stays small when cells grow."""
+MARGIN = 4
 """In cells. A tile also learns from its margin."""
 PATCH = 4
 """In pixels."""
@@ -40,9 +42,10 @@ DEGREES_OF_FREEDOM = 8.0
 def refine_borders(photo: Photo, regions: Ints, cell: int) -> Ints:
     """The region of each pixel, (H, W), from the (rows, columns) regions of the cells."""
     numbers = np.empty(photo.shape, np.int32)
-    for corner in product(*(range(0, length, TILE) for length in regions.shape)):
-        tile = [slice(start * cell, (start + TILE) * cell) for start in corner]
-        cells = [slice(max(start - MARGIN, 0), start + TILE + MARGIN) for start in corner]
+    side = max(TILE // cell, 2 * MARGIN)
+    for corner in product(*(range(0, length, side) for length in regions.shape)):
+        tile = [slice(start * cell, (start + side) * cell) for start in corner]
+        cells = [slice(max(start - MARGIN, 0), start + side + MARGIN) for start in corner]
         present, local = np.unique(regions[*cells], return_inverse=True)
         if len(present) == 1:
             numbers[*tile] = present[0]
