@@ -76,7 +76,7 @@ def _found_among_large(method: str) -> list[object]:
         top, left = random.integers(4000 - 512), random.integers(6000 - 512)
         crops.append(tiled[top : top + 512, left : left + 512].copy())
     found = [large.search(crop, n=1)[0].name == name for name, crop in zip(names, crops, strict=True)]
-    return [method, 100 * float(np.mean(found)), 100 * float(np.mean(wholes))]
+    return [f"`{method}`", 100 * float(np.mean(found)), 100 * float(np.mean(wholes))]
 
 
 def run() -> Iterator[Table]:
@@ -122,7 +122,7 @@ def run() -> Iterator[Table]:
         "Points of the CUReT figure above that are lost when each query is altered and the references are not. The "
         "cast multiplies red, green and blue by 0.66, 0.60 and 0.52.",
         ["Query", *(f"`{method}`" for method in METHODS)],
-        [[name, *(f"{lost[method][name]:.1f}" for method in METHODS)] for name in _alterations()],
+        [[name, *(f"{lost[method][name]:z.1f}" for method in METHODS)] for name in _alterations()],
     )
     yield Table(
         "Large photos",
