@@ -171,10 +171,12 @@ def more_photos_and_classes() -> Table:
             "segment, 10 classes": (model.segment, query),
         }
         for name, call in calls.items():
-            times.setdefault(name, []).append(_seconds(*call))
+            # The best of short runs is luckier than the best of long ones, so both sizes run equally long.
+            times.setdefault(name, []).append(_seconds(_repeat, 10 // factor, *call) * factor / 10)
     return Table(
         "Ten times the photos or classes",
-        "The default methods, on 128² colour arrays under 17 lights. The query is 512².",
+        "The default methods, on 128² colour arrays under 17 lights. The query is 512². The smaller "
+        "job is timed over ten runs in a row.",
         ["Feature", "Time, ms", "At ten times as many, ms", "Ratio"],
         [(name, 1e3 * few, 1e3 * many, many / few) for name, (few, many) in times.items()],
     )
@@ -187,6 +189,11 @@ def _seconds(function: Callable[..., object], *arguments: object) -> float:
     while sum(times[1:]) < REPEAT_SECONDS and times[0] < 1:
         times.append(wall_time(call))
     return min(times)
+
+
+def _repeat(count: int, function: Callable[..., object], *arguments: object) -> None:
+    for _ in range(count):
+        function(*arguments)
 
 
 def _decode(*paths: Path) -> None:
