@@ -55,6 +55,12 @@ def test_a_noisy_background_may_be_as_bright_as_the_sample(tint):
     assert_finds(np.where(truth[..., None], pixels, table.clip(0, 255)).astype(np.uint8), truth)
 
 
+@given(st.floats(3, 60), st.floats(0, 6.3), st.booleans())
+def test_stripes_are_not_margins(period, phase, upright):
+    stripes = np.tile(128 + 100 * np.cos(np.arange(200, dtype=np.float32) * (6.283 / period) + phase), (200, 1))
+    assert find_surface(Photo(stripes if upright else stripes.T.copy())) is None
+
+
 def test_the_corners_of_a_turned_sample_are_masked():
     truth = np.asarray(Image.new("L", (160, 160), 1).rotate(30)) > 0
     assert_finds(np.asarray(Image.fromarray(SAMPLE).rotate(30)), truth)

@@ -16,6 +16,8 @@ TAPS = 96
 """Pixels read along a line."""
 PLAINER = 3.5
 """A margin's lines vary this many times less than the sample's do."""
+MOST_NOISE = 0.018
+"""And by no more than this share of the brightness: more is a smooth surface beside a rough one."""
 EDGE = 3
 """The lines that a sharp edge is spread over, in a photo of a few hundred pixels."""
 
@@ -42,7 +44,7 @@ def _margins(channels: Pixels) -> Ints:
 
 @routine
 def _margin(lines: Pixels) -> int:
-    """How many of the first lines are margin: they are plain, and the sample then begins at once."""
+    """How many of the first lines are margin: they are plain, and the sample begins at once, within a quarter."""
     level, noise = _level_and_roughness(lines[0])
     sample_level, sample_roughness = 0.0, 0.0
     for eighths in range(3, 6):
@@ -51,19 +53,26 @@ def _margin(lines: Pixels) -> int:
     # A smooth sample is no rougher than paper, but then it may differ from it in brightness.
     step = abs(sample_level - level)
     is_bright = step > max(DISTINCT * noise, 2 * VISIBLE * max(level, sample_level)) and noise <= sample_roughness
-    if not (is_bright or PLAINER * noise < sample_roughness):
+    if noise > MOST_NOISE * max(level, sample_level) or not (is_bright or PLAINER * noise < sample_roughness):
         return 0
 
-    edge = EDGE * max(1, len(lines) // 1024)
-    for line in range(1, len(lines) - edge):
+    edge, width = EDGE * max(1, len(lines) // 1024), 0
+    for line in range(1, len(lines) // 4):
         line_level, roughness = _level_and_roughness(lines[line])
-        if is_bright:
-            if abs(line_level - level) > step / 8:
-                return line + edge if abs(_level_and_roughness(lines[line + edge])[0] - level) > step * 2 / 3 else 0
-        elif roughness > sample_roughness / 2:
+        if is_bright and abs(line_level - level) > step / 8:
+            width = line + edge if abs(_level_and_roughness(lines[line + edge])[0] - level) > step * 2 / 3 else 0
+            break
+        if not is_bright and roughness > sample_roughness / 2:
             before = _level_and_roughness(lines[max(line - edge, 0)])[1]
-            return line + 1 if PLAINER * before < _level_and_roughness(lines[line + 1])[1] else 0
-    return 0
+            width = line + 1 if PLAINER * before < _level_and_roughness(lines[line + 1])[1] else 0
+            break
+    # If such a line comes again, it is a stripe or a groove of the surface.
+    for line in range(width, len(lines) * 5 // 8 if width else 0):
+        line_level, roughness = _level_and_roughness(lines[line])
+        is_like_margin = abs(line_level - level) < step / 3 if is_bright else PLAINER * roughness < sample_roughness
+        if is_like_margin:
+            return 0
+    return width
 
 
 @routine
