@@ -173,7 +173,6 @@ PRODUCT_ORDERS = _layout(GreyProducts) | _layout(ColourProducts)
 SLOTS = _slots(PRODUCT_ORDERS)
 """The last axis of the sums. A complex product takes two slots, "name.x" and "name.y"."""
 GREY_SLOTS = len(_slots(_layout(GreyProducts)))
-COLOUR_SLOTS = len(SLOTS) - GREY_SLOTS
 
 
 def cell_sums(photo: Photo, *, cell: int | None = None, levels: int = 4, thin: bool = False) -> Floats:
