@@ -2,7 +2,6 @@
 
 import argparse
 import ast
-import os
 import platform
 import re
 import subprocess
@@ -12,6 +11,8 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from sidelight.cores import count_cores
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"
@@ -38,10 +39,9 @@ def sections() -> dict[str, str]:
 def machine() -> str:
     details = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
     processor = model[1] if model else platform.machine()
-    return f"{processor}, {cores} cores, {platform.system()}, Python {platform.python_version()}, {libraries}"
+    return f"{processor}, {count_cores()} cores, {platform.system()}, Python {platform.python_version()}, {libraries}"
 
 
 def measure(section: str, output: Path) -> None:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from benchmarks.harness import SIDELIGHT, Table, run_process, run_python, wall_time
 from sidelight import Index
-from sidelight.batch import count_cores
+from sidelight.cores import count_cores
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import KINDS, procedural_surface
 

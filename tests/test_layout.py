@@ -19,7 +19,7 @@ LAYOUT = [
     ["cluster"],
     ["features", "rendering"],
     ["io"],
-    ["light", "photo", "jit"],
+    ["light", "photo", "jit", "cores"],
     ["arrays", "errors"],
 ]
 DEPTH = {part: depth for depth, line in enumerate(LAYOUT) for part in line}

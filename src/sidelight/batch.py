@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from sidelight.arrays import Pixels
 from sidelight.cluster import Crew, dask_crew
+from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.sample import isolate
 from sidelight.io.images import ImageLike, load_photo, naming
@@ -115,11 +116,6 @@ def run(
                 on_skip(position, outcome)
             if progress is not None:
                 progress(position + 1, len(items))
-
-
-def count_cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _attempt(work: Callable[[Item], Result], item: Item) -> Result | ImageError:

@@ -1,10 +1,7 @@
 """Haindl and Vácha's causal autoregressive field: a pixel depends on the neighbours that a raster scan has passed."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats, Ints
 from sidelight.errors import OptionError
@@ -20,7 +17,7 @@ from sidelight.features.random_fields import (
     gradient_parameters,
     reach,
 )
-from sidelight.features.views import Method
+from sidelight.features.views import Method, Parameters
 from sidelight.jit import kernel
 from sidelight.photo import Photo
 
@@ -29,7 +26,7 @@ CLOSE_GREY = 5.5
 CLOSE_COLOUR = 5.6
 
 
-def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
+def method(parameters: Parameters | None = None) -> Method:
     return channelwise_method(car_features, parameters or DEFAULTS, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
 
 

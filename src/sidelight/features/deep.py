@@ -10,10 +10,10 @@ import numpy as np
 
 from sidelight.arrays import Floats
 from sidelight.features.dino import mean_tokens
-from sidelight.features.head import Head, Parameters, shipped_parameters
+from sidelight.features.head import Head, shipped_parameters
 from sidelight.features.sample import solid_pixels
 from sidelight.features.signature import Signature, Windows
-from sidelight.features.views import Method
+from sidelight.features.views import Method, Parameters
 from sidelight.photo import Photo
 
 MOST_PARTS = 12

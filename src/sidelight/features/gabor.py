@@ -1,18 +1,15 @@
 """The poster's Gabor baseline: Manjunath and Ma's mean and deviation of the response magnitude."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.planes import channelwise_method
 from sidelight.features.tiles import Spectrum, log_contrast, tile_spectra
-from sidelight.features.views import Method
+from sidelight.features.views import Method, Parameters
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
 
@@ -39,7 +36,7 @@ class _Scale:
     gains: Floats
 
 
-def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
+def method(parameters: Parameters | None = None) -> Method:
     return channelwise_method(gabor_features, parameters or {}, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
 
 

@@ -1,10 +1,5 @@
 """Haindl and Vácha's Gaussian Markov random field: a pixel depends on its neighbours on all sides."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from numpy.typing import NDArray
-
 from sidelight.arrays import Floats
 from sidelight.features.gram import solve_gram
 from sidelight.features.planes import channelwise_method
@@ -16,7 +11,7 @@ from sidelight.features.random_fields import (
     field_gram,
     gradient_parameters,
 )
-from sidelight.features.views import Method
+from sidelight.features.views import Method, Parameters
 from sidelight.photo import Photo
 
 # On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
@@ -24,7 +19,7 @@ CLOSE_GREY = 3.4
 CLOSE_COLOUR = 3.4
 
 
-def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
+def method(parameters: Parameters | None = None) -> Method:
     return channelwise_method(gmrf_features, parameters or DEFAULTS, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
 
 

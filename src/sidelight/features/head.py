@@ -5,20 +5,16 @@ only true of one piece lying one way. *Colour* is left off for a grey photo. A q
 block, so a turned sample is still found, and one that lies as it did before is found more surely.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from importlib.resources import as_file, files
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.statistics import positions
-from sidelight.features.views import Views
+from sidelight.features.views import Parameters, Views
 from sidelight.io.archive import read_archive
-
-Parameters = Mapping[str, NDArray[Any]]
 
 WEIGHTS_VERSION = 1
 REACH = 5

@@ -1,15 +1,13 @@
 """Photos as float planes, and the retrieval methods that describe each colour channel apart."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sidelight.arrays import Floats, Pixels
-from sidelight.features.views import Method, Views
+from sidelight.features.views import Method, Parameters, Views
 from sidelight.jit import kernel
 from sidelight.photo import LUMA, Photo
 
@@ -42,7 +40,7 @@ def _mix_channels(interleaved: Pixels, grey: Floats) -> None:
 
 def channelwise_method(
     describe_grey: Callable[..., Floats],
-    parameters: Mapping[str, NDArray[Any]],
+    parameters: Parameters,
     *,
     close_grey: float,
     close_colour: float,

@@ -34,9 +34,9 @@ def find_surface(photo: Photo) -> Bools | None:
     sample = inside_surround(channels)
     if sample is None:
         sample = inside_margins(channels)
-    if sample is None or photo.mask is None:
-        return photo.mask if sample is None else sample
-    return sample & photo.mask
+    if sample is None:
+        return photo.mask
+    return sample if photo.mask is None else sample & photo.mask
 
 
 def solid_pixels(photo: Photo) -> Pixels:

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.arrays import Floats
-from sidelight.features.cells import SLOTS, cell_sums
-from sidelight.features.head import Head, Parameters, shipped_parameters
+from sidelight.features.cells import cell_sums
+from sidelight.features.head import Head, shipped_parameters
 from sidelight.features.sample import require_size
-from sidelight.features.statistics import statistics
-from sidelight.features.views import Method, Views
+from sidelight.features.statistics import areas, statistics
+from sidelight.features.views import Method, Parameters, Views
 from sidelight.photo import Photo
 
 LEVELS = 4
@@ -69,7 +69,7 @@ def entry_windows(photo: Photo, most_parts: int = MOST_PARTS) -> Windows:
     levels = statistics(sums.sum(axis=(0, 1)))
     scales = np.array([levels[octave : octave + LEVELS] for octave in range(octaves + 1)])
     trust = [1] + [SCALE_TRUST] * octaves
-    cells = np.argwhere(sums[:, :, 0, SLOTS.index("count")] > side**2 / 4)
+    cells = np.argwhere(areas(sums) > side**2 / 4)
     if len(cells) < 2:
         return Windows(scales, np.array(trust, np.float32))
     cells = cells[np.linspace(0, len(cells) - 1, min(len(cells), most_parts)).round().astype(int)]

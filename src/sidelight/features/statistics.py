@@ -162,6 +162,11 @@ def statistics(sums: Floats) -> Floats:
     return np.asarray(values.clip(-LARGEST, LARGEST), np.float32).reshape(*sums.shape[:-1], len(NAMES))
 
 
+def areas(sums: Floats) -> Floats:
+    """The pixels of surface in sums (..., levels, slots)."""
+    return sums[..., 0, SLOTS.index("count")]
+
+
 def at_levels(names: Iterable[str], levels: Iterable[int]) -> tuple[str, ...]:
     """Each of `names` at each of `levels`, as "name@level"."""
     names = tuple(names)

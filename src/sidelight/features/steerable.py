@@ -3,20 +3,18 @@
 Covariances become correlations, and variances the logarithms of deviations, so that all weigh alike in an L1 distance.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from sidelight.arrays import Floats
 from sidelight.features.planes import channelwise_method
 from sidelight.features.tiles import CONTRAST_FLOOR, Spectrum, log_contrast, tile_spectra
-from sidelight.features.views import Method
+from sidelight.features.views import Method, Parameters
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
 
@@ -42,7 +40,7 @@ class Level:
     """The next coarser scale's bands, at this resolution."""
 
 
-def method(parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
+def method(parameters: Parameters | None = None) -> Method:
     return channelwise_method(steerable_features, parameters or {}, close_grey=CLOSE_GREY, close_colour=CLOSE_COLOUR)
 
 

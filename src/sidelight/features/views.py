@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from sidelight.arrays import Floats
 from sidelight.photo import Photo
 
+Parameters = Mapping[str, NDArray[Any]]
+
 
 @dataclass(frozen=True)
 class Views:
@@ -33,5 +35,5 @@ class Method:
     close_grey: float
     """Grey views nearer than this are likely the same surface."""
     close_colour: float
-    parameters: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    parameters: Parameters = field(default_factory=dict)
     """All that fixes the vectors. An index stores these, and rebuilds the method from them when it opens."""

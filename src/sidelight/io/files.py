@@ -38,8 +38,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     Missing folders are made, a symbolic link is written through, and a file that is replaced keeps its permissions.
     """
     target = Path(os.path.realpath(path))
-    # Hidden, so that one left by a killed process is never taken for a photo.
-    draft = target.parent / f".sidelight-{os.urandom(8).hex()}.tmp"
+    draft = draft_beside(target)
     try:
         permissions = _permissions_to_keep(target)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -55,6 +54,11 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def draft_beside(target: Path) -> Path:
+    """A new name to build `target` under. It is hidden, so that what a killed process leaves is never read."""
+    return target.parent / f".sidelight-{os.urandom(8).hex()}.tmp"
 
 
 def _permissions_to_keep(target: Path) -> int | None:

@@ -9,8 +9,9 @@ from pathlib import Path
 from PIL import Image
 
 from sidelight.arrays import Floats, Pixels
+from sidelight.cores import count_cores
 from sidelight.errors import OptionError, StorageError
-from sidelight.io.files import PathLike, require_fresh_folder
+from sidelight.io.files import PathLike, draft_beside, require_fresh_folder
 from sidelight.io.lights import read_lights, write_lights
 from sidelight.io.names import describe_error, printable
 from sidelight.rendering.materials import read_material
@@ -67,14 +68,14 @@ def write_renders(
 ) -> None:
     """Make `folder`, holding a photo under each light and `lights.csv`. It appears whole or not at all."""
     require_fresh_folder(folder)
-    draft = folder.with_name(f".sidelight-{os.urandom(8).hex()}.tmp")
+    draft = draft_beside(folder)
     names = [f"{number:03}_slant{slant:.0f}_tilt{tilt:.0f}.png" for number, (tilt, slant) in enumerate(lights)]
 
     def write_one(number: int) -> None:
         photo = render(surface, *lights[number], shadows=shadows, gloss=gloss, noise=noise, seed=number)
         save_png(photo, draft / names[number])
 
-    threads = max(1, min(os.cpu_count() or 1, _MOST_PIXELS_IN_HAND // surface.normals[..., 0].size))
+    threads = max(1, min(count_cores(), _MOST_PIXELS_IN_HAND // surface.normals[..., 0].size))
     try:
         draft.mkdir(parents=True)
         with ThreadPoolExecutor(threads) as pool:

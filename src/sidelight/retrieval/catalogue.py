@@ -4,22 +4,19 @@ import io
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sidelight.arrays import Floats
-from sidelight.features.views import Views
+from sidelight.features.views import Parameters, Views
 from sidelight.io.folders import Stamp
 from sidelight.retrieval import database
 from sidelight.retrieval.database import DamageError, seal, unseal
-
-Parameters = Mapping[str, NDArray[Any]]
 
 KEEP_SECONDS = 30 * 24 * 3600
 """How long the views of a vanished photo are kept. Its drive may only be unplugged."""

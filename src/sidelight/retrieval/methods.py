@@ -1,15 +1,11 @@
 """The table of retrieval methods."""
 
-from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
-
-from numpy.typing import NDArray
 
 from sidelight.arrays import Floats
 from sidelight.batch import apply
 from sidelight.errors import OptionError
-from sidelight.features.views import Method
+from sidelight.features.views import Method, Parameters
 from sidelight.io.images import ImageLike
 
 METHODS = {
@@ -28,7 +24,7 @@ def check_method(name: str) -> None:
         raise OptionError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
 
 
-def get_method(name: str, parameters: Mapping[str, NDArray[Any]] | None = None) -> Method:
+def get_method(name: str, parameters: Parameters | None = None) -> Method:
     """The method as this release ships it, or as the `parameters` that an index stored define it."""
     check_method(name)
     method: Method = import_module(METHODS[name]).method(parameters)

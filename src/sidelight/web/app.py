@@ -20,6 +20,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError, SidelightError
 from sidelight.io.images import decode_photo, load_photo, naming, read_thumbnail
 from sidelight.io.names import printable
@@ -63,8 +64,8 @@ class _Api:
     def __init__(self, library: Library, model: "Model | None") -> None:
         self.library, self.model = library, model
         # A thread per core bounds the decoded photos in memory. Thumbnails queue apart, so they never delay a query.
-        self.query_threads = ThreadPoolExecutor(os.cpu_count(), "sidelight-query")
-        self.thumbnail_threads = ThreadPoolExecutor(os.cpu_count(), "sidelight-thumbnail")
+        self.query_threads = ThreadPoolExecutor(count_cores(), "sidelight-query")
+        self.thumbnail_threads = ThreadPoolExecutor(count_cores(), "sidelight-thumbnail")
 
     @asynccontextmanager
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:

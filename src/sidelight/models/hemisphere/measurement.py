@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from sidelight.arrays import Bools, Floats, Pixels
-from sidelight.features.cells import SLOTS, cell_sums
+from sidelight.features.cells import cell_sums
 from sidelight.features.sample import require_size
-from sidelight.features.statistics import NAMES, at_levels, orders, statistics, turned
+from sidelight.features.statistics import NAMES, areas, at_levels, orders, statistics, turned
 from sidelight.photo import Photo
 
 LEVELS = 4
@@ -26,7 +26,6 @@ RETAKE_SIDE = 256
 TRIM_WEIGHT = 3.0
 """The one trimmed retake counts for more than a turned one: every photo is cut anew, but few are resampled."""
 
-_COUNT = SLOTS.index("count")
 _ORDERS = orders(at_levels(NAMES, range(LEVELS)))
 
 
@@ -88,11 +87,6 @@ def measure_photo(photo: Photo) -> Measurement:
 def flat_statistics(sums: Floats) -> Floats:
     """(..., values) from sums (..., levels, slots)."""
     return statistics(sums).reshape(*sums.shape[:-2], LEVELS * len(NAMES))
-
-
-def areas(sums: Floats) -> Floats:
-    """The pixels of surface in sums (..., levels, slots)."""
-    return sums[..., 0, _COUNT]
 
 
 def smallness(area: ArrayLike) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 
 from sidelight.arrays import Floats
 from sidelight.features.cells import cell_sums
-from sidelight.features.statistics import turned
+from sidelight.features.statistics import areas, turned
 from sidelight.models.hemisphere.form import Form
-from sidelight.models.hemisphere.measurement import LEVELS, areas, flat_statistics
+from sidelight.models.hemisphere.measurement import LEVELS, flat_statistics
 from sidelight.models.hemisphere.noise import TURNED_PIECE, cost
 from sidelight.models.hemisphere.response import light_terms
 from sidelight.models.hemisphere.shortlist import Sketches

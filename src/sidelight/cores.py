@@ -1,0 +1,8 @@
+"""How many threads are worth starting."""
+
+import os
+
+
+def count_cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
