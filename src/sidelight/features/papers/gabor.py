@@ -11,7 +11,7 @@ from scipy import fft
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.papers.planes import channelwise_method
-from sidelight.features.papers.tiles import Spectrum, log_contrast, tile_spectra
+from sidelight.features.papers.tiles import Spectrum, log_contrast, spectrum_of, tiles
 from sidelight.features.views import Method, Parameters
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
@@ -48,7 +48,7 @@ def gabor_features(photo: Photo) -> Floats:
 
     Exposure cancels. Orientations run anticlockwise from a frequency vector that points right.
     """
-    mean, power = np.mean([_moments(spectrum) for spectrum in tile_spectra(photo, "the Gabor method")], axis=0)
+    mean, power = np.mean([_moments(spectrum_of(tile)) for tile in tiles(photo, "the Gabor method")], axis=0)
     return log_contrast(np.concatenate([mean, np.sqrt(np.maximum(power - mean**2, 0))]))
 
 

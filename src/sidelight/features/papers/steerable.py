@@ -7,40 +7,50 @@ Coefficients", 2000.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft
 
 from sidelight.arrays import Floats
+from sidelight.features.papers.moments import (
+    DOUBLED_IMAGINARY,
+    DOUBLED_REAL,
+    MAGNITUDE,
+    ORIENTATIONS,
+    PARENT_MAGNITUDE,
+    REAL,
+    BandMoments,
+    autocovariance,
+    band_moments,
+)
 from sidelight.features.papers.planes import channelwise_method
-from sidelight.features.papers.tiles import CONTRAST_FLOOR, Spectrum, log_contrast, tile_spectra
+from sidelight.features.papers.tiles import CONTRAST_FLOOR, Spectrum, log_contrast, spectrum_of, tiles
 from sidelight.features.views import Method, Parameters
 from sidelight.light import Y_PER_ROW
 from sidelight.photo import Photo
 
 SCALES = 4
-ORIENTATIONS = 4
-LAG = 3
-"""Autocorrelations are kept in a 7 × 7 neighbourhood."""
+
+_PAIRS = (MAGNITUDE, MAGNITUDE), (MAGNITUDE, PARENT_MAGNITUDE), (REAL, DOUBLED_REAL), (REAL, DOUBLED_IMAGINARY)
+"""What is correlated. Doubling brings a parent to its child's frequency, so the last two tell edges from lines."""
+_EACH_PAIR_ONCE = np.triu_indices(ORIENTATIONS, 1)
 
 # On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
 CLOSE_GREY = 160.0
 CLOSE_COLOUR = 160.0
 
 
-@dataclass(frozen=True)
-class Level:
-    """One scale of the pyramid, at that scale's own resolution."""
+class _Bank(NamedTuple):
+    """The filters' gains. Each scale's are the size of that scale's spectrum."""
 
-    lowpass: Floats
-    """The image without the finer scales, (h, w)."""
-    bands: Spectrum
-    """The analytic response at each orientation, (orientations, h, w)."""
-    parents: Spectrum | None
-    """The next coarser scale's bands, at this resolution."""
+    highpass: Floats
+    lowpass: list[Floats]
+    """For each scale, and then for the residual."""
+    oriented: list[Floats]
+    """For each scale, (orientations, h, w)."""
 
 
 def method(parameters: Parameters | None = None) -> Method:
@@ -49,105 +59,114 @@ def method(parameters: Parameters | None = None) -> Method:
 
 def steerable_features(photo: Photo) -> Floats:
     """The statistics of the photo's brightness, averaged over its tiles. Exposure cancels."""
-    spectra = tile_spectra(photo, "the steerable method")
-    return np.asarray(np.mean([np.concatenate(list(_statistics(spectrum))) for spectrum in spectra], axis=0))
+    statistics = [np.concatenate(list(_statistics(tile))) for tile in tiles(photo, "the steerable method")]
+    return np.asarray(np.mean(statistics, axis=0))
 
 
-def decompose(spectrum: Spectrum) -> tuple[float, list[Level], Floats]:
-    """The deviation of the high-pass residual, the levels from fine to coarse, and the low-pass residual."""
-    high, low, gains = _bank(spectrum.shape)
-    highpass = float(np.linalg.norm(spectrum * high))
-    spectrum = spectrum * low
-    lowpasses, bands = [], []
-    for oriented, low in gains:
-        lowpasses.append(_real_image(spectrum))
-        bands.append(spectrum * oriented)
-        spectrum = _resize(spectrum, low.shape) * low
-    parents = [_image(_resize(coarse, fine.shape[1:])) for fine, coarse in pairwise(bands)]
-    levels = map(Level, lowpasses, map(_image, bands), [*parents, None])
-    return highpass, list(levels), _real_image(spectrum)
+def split_scales(spectrum: Spectrum) -> tuple[float, list[Spectrum]]:
+    """The deviation of the high-pass residual; and the low-pass spectrum at each scale, then that of the residual."""
+    bank = _bank(spectrum.shape)
+    highpass, lowpasses = float(np.linalg.norm((spectrum * bank.highpass).view(np.float32))), []
+    for gains in bank.lowpass:
+        lowpass = np.zeros(gains.shape, np.complex64)
+        _filter(spectrum, gains, lowpass)
+        lowpasses.append(spectrum := lowpass)
+    return highpass, lowpasses
 
 
-def _statistics(spectrum: Spectrum) -> Iterator[Floats]:
-    highpass, levels, residual = decompose(spectrum)
-    tile = _real_image(spectrum)
+def oriented_bands(lowpasses: list[Spectrum]) -> Iterator[tuple[Spectrum, Spectrum]]:
+    """From fine to coarse, the analytic response at each orientation, (orientations, h, w), and their parents.
+
+    Parents are the next coarser scale's bands at this scale's resolution. Those of the coarsest are zero.
+    """
+    oriented = _bank(lowpasses[0].shape).oriented
+    coarser = None
+    for scale, gains in enumerate(oriented):
+        # One block, which malloc keeps between tiles. It would give two back, and their page faults cost half again.
+        bands, parents = np.empty((2, *gains.shape), np.complex64)
+        if coarser is None:
+            _invert(np.multiply(lowpasses[0], gains, out=bands), axes=(1, 2))
+        else:
+            bands[:] = coarser
+        parents.view(np.float32).fill(0)
+        if scale + 1 < SCALES:
+            _filter(lowpasses[scale + 1], oriented[scale + 1], parents)
+            for along in _ends(gains.shape[2] // 2):  # The other columns are zero, and need no transform.
+                _invert(parents[..., along], axes=(1,))
+            _invert(parents, axes=(2,))
+        coarser = parents[:, ::2, ::2]
+        yield bands, parents
+
+
+def _statistics(tile: Floats) -> Iterator[Floats]:
+    highpass, lowpasses = split_scales(spectrum_of(tile))
     yield _marginals(tile)
     yield log_contrast(np.array([highpass, tile.max(), -tile.min()]))
-    for lowpass in [*(level.lowpass for level in levels), residual]:
+    for spectrum in lowpasses:
+        lowpass = fft.irfft2(spectrum, spectrum.shape, norm="forward")
         yield _marginals(lowpass)
-        yield _autocorrelation(_standardise(lowpass))
-    for level in levels:
-        yield from _band_statistics(level)
+        yield _autocorrelation(lowpass, 0)
+    for scale, (bands, parents) in enumerate(oriented_bands(lowpasses), start=1):
+        yield from _band_statistics(band_moments(bands, parents, _PAIRS), has_parents=scale < SCALES)
 
 
-def _band_statistics(level: Level) -> Iterator[Floats]:
-    magnitudes = np.abs(level.bands)
-    yield log_contrast(magnitudes.mean(axis=(1, 2)))
-    yield log_contrast(magnitudes.std(axis=(1, 2)))
-    magnitudes = _standardise(magnitudes)
-    yield from map(_autocorrelation, magnitudes)
-    yield _correlations(magnitudes, magnitudes)[np.triu_indices(ORIENTATIONS, 1)]
-    if level.parents is not None:
-        parent_magnitudes = np.abs(level.parents)
-        yield _correlations(magnitudes, _standardise(parent_magnitudes)).ravel()
-        # Doubling a parent's phase brings it to its child's frequency: their relative phase tells edges from lines.
-        doubled = np.square(level.parents) * (1 / (parent_magnitudes + np.float32(CONTRAST_FLOOR)))
-        children = _standardise(level.bands.real)
-        yield _correlations(children, _standardise(doubled.real)).ravel()
-        yield _correlations(children, _standardise(doubled.imag)).ravel()
+def _band_statistics(moments: BandMoments, *, has_parents: bool) -> Iterator[Floats]:
+    magnitudes, means, covariances = moments
+    variances = np.einsum("ikik->ik", covariances)
+    yield log_contrast(means[MAGNITUDE])
+    yield log_contrast(np.sqrt(variances[MAGNITUDE]))
+    yield from map(_autocorrelation, magnitudes, means[MAGNITUDE])
+    deviations = np.sqrt(_floored(variances))
+    across_orientation, *across_scale = (
+        covariances[a, :, b] / np.outer(deviations[a], deviations[b]) for a, b in _PAIRS
+    )
+    yield across_orientation[_EACH_PAIR_ONCE]
+    if has_parents:
+        yield np.ravel(across_scale)
 
 
 def _marginals(image: Floats) -> Floats:
-    """Log deviation, skewness and log kurtosis. The last two are compressed, since one highlight can dominate them."""
-    scores = _standardise(image).ravel()
-    squares = scores * scores
-    skewness, kurtosis = squares @ scores / len(scores), squares @ squares / len(scores)
-    return np.array([log_contrast(image.std()), np.arcsinh(skewness), np.log1p(kurtosis)])
+    """A zero-mean image's log deviation, skewness and log kurtosis: compressed, since one highlight can dominate."""
+    squares = image * image
+    variance = float(np.vdot(image, image)) / image.size
+    third, fourth = float(np.vdot(squares, image)) / image.size, float(np.vdot(squares, squares)) / image.size
+    skewness, kurtosis = third / _floored(variance) ** 1.5, fourth / _floored(variance) ** 2
+    return np.array([log_contrast(np.sqrt(variance)), np.arcsinh(skewness), np.log1p(kurtosis)])
 
 
-def _autocorrelation(scores: Floats) -> Floats:
-    """The circular autocorrelation at each lag that differs from the others and from 1 by symmetry."""
-    spectrum = fft.rfft2(scores, norm="forward")
-    surface = fft.irfft2(spectrum * spectrum.conj(), scores.shape, norm="forward", overwrite_x=True)
-    lags = np.arange(-LAG, LAG + 1)
-    neighbourhood: Floats = surface[np.ix_(lags, lags)].ravel()
-    return neighbourhood[: len(neighbourhood) // 2]
+def _autocorrelation(image: Floats, mean: float) -> Floats:
+    """At each lag that differs from the others and from 1 by symmetry."""
+    covariances = autocovariance(image, mean)
+    return covariances[:-1] / _floored(covariances[-1])
 
 
-def _correlations(first: Floats, second: Floats) -> Floats:
-    return np.asarray(first.reshape(len(first), -1) @ second.reshape(len(second), -1).T / first[0].size)
+def _floored(variance: ArrayLike) -> Floats:
+    """A variance to divide by, so that an image that holds only rounding gives about zero."""
+    return np.asarray(np.add(variance, CONTRAST_FLOOR**2))
 
 
-def _standardise(images: Floats) -> Floats:
-    """Each image of a stack at mean 0 and deviation 1, or near zero throughout if it holds only rounding."""
-    centred = images - images.mean(axis=(-2, -1), keepdims=True)
-    rows = centred.reshape(*centred.shape[:-2], 1, 1, -1)
-    centred /= np.sqrt(np.vecdot(rows, rows) / rows.shape[-1] + np.float32(CONTRAST_FLOOR**2))
-    return np.asarray(centred)
+def _filter(spectrum: Spectrum, gains: Floats, out: Spectrum) -> None:
+    """Put spectrum × gains in `out` at the frequencies that all three hold, which resamples the image to its size."""
+    rows, columns = map(min, spectrum.shape, out.shape[-2:])
+    for down in _ends(rows):
+        for along in _ends(columns):
+            np.multiply(spectrum[down, along], gains[..., down, along], out=out[..., down, along])
 
 
-def _image(spectrum: Spectrum) -> Spectrum:
-    return np.asarray(fft.ifft2(spectrum, norm="forward"))
+def _invert(spectra: Spectrum, axes: tuple[int, ...]) -> None:
+    """The inverse FFT, in place."""
+    images = fft.ifftn(spectra, axes=axes, norm="forward", overwrite_x=True)
+    if not np.may_share_memory(images, spectra):  # SciPy does overwrite, but does not promise to.
+        spectra[:] = images
 
 
-def _real_image(spectrum: Spectrum) -> Floats:
-    return np.asarray(fft.irfft2(spectrum, spectrum.shape, norm="forward"))
-
-
-def _resize(spectrum: Spectrum, shape: tuple[int, ...]) -> Spectrum:
-    """The same low frequencies in a spectrum of another size: the image, resampled."""
-    resized = np.zeros((*spectrum.shape[:-2], *shape), np.complex64)
-    rows, columns = (min(old, new) // 2 for old, new in zip(spectrum.shape[-2:], shape, strict=True))
-    for down in (np.s_[:rows], np.s_[-rows:]):
-        for along in (np.s_[:columns], np.s_[-columns:]):
-            resized[..., down, along] = spectrum[..., down, along]
-    return resized
+def _ends(count: int) -> tuple[slice, slice]:
+    """Where the lowest `count` frequencies lie along a spectrum: the positive ones, and the negative."""
+    return np.s_[: count // 2], np.s_[-(count // 2) :]
 
 
 @lru_cache(maxsize=4)
-def _bank(shape: tuple[int, int]) -> tuple[Floats, Floats, list[tuple[Floats, Floats]]]:
-    """The first high-pass and low-pass gains; then, per scale, the oriented gains and the half-size low-pass one."""
-
+def _bank(shape: tuple[int, int]) -> _Bank:
     def frequencies(scale: int) -> tuple[Floats, Floats]:
         """x and y, as shares of the Nyquist frequency of that scale."""
         down, along = (2 * fft.fftfreq(side >> scale).astype(np.float32) for side in shape)
@@ -159,11 +178,11 @@ def _bank(shape: tuple[int, int]) -> tuple[Floats, Floats, list[tuple[Floats, Fl
         return np.sin(crossover), np.sin(np.pi / 2 - crossover)
 
     angles = np.arange(ORIENTATIONS, dtype=np.float32)[:, None, None] * (np.pi / ORIENTATIONS)
-    gains = []
+    oriented = []
     for scale in range(SCALES):
         x, y = frequencies(scale)
         # Each filter keeps one half of the plane, which makes its response analytic.
         facing = np.maximum(np.cos(np.arctan2(y, x) - angles), 0)
-        oriented = 2 * split(2 * np.hypot(x, y))[0] * facing ** (ORIENTATIONS - 1)
-        gains.append((oriented, split(np.hypot(*frequencies(scale + 1)))[1]))
-    return (*split(np.hypot(*frequencies(0))), gains)
+        oriented.append(2 * split(2 * np.hypot(x, y))[0] * facing ** (ORIENTATIONS - 1))
+    highpass, lowpass = zip(*(split(np.hypot(*frequencies(scale))) for scale in range(SCALES + 1)), strict=True)
+    return _Bank(highpass[0], list(lowpass), oriented)

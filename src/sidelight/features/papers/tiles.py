@@ -1,4 +1,4 @@
-"""Spectra of a photo in tiles, for the filter-bank baselines. Tiles bound the memory of both the work and the bank."""
+"""A photo in tiles, for the filter-bank baselines. Tiles bound the memory of both the work and the bank."""
 
 from collections.abc import Iterator
 
@@ -23,8 +23,8 @@ CONTRAST_FLOOR = 1e-4
 """Added to a contrast before its logarithm is taken, or before dividing by it. A tenth of 8-bit rounding noise."""
 
 
-def tile_spectra(photo: Photo, purpose: str) -> Iterator[Spectrum]:
-    """Spectra of equal tiles of brightness / mean brightness − 1, spread over the largest rectangle inside the mask.
+def tiles(photo: Photo, purpose: str) -> Iterator[Floats]:
+    """Equal tiles of brightness / mean brightness, each less its own mean, over the largest rectangle inside the mask.
 
     Where that is smaller than a tile, they cover the whole photo, with the masked part made plain.
     Their sides are ones that the FFT is fast at, so a thin strip between and around them may go unused.
@@ -32,13 +32,19 @@ def tile_spectra(photo: Photo, purpose: str) -> Iterator[Spectrum]:
     require_size(photo, SMALLEST_TILE, purpose)
     solid = Photo(solid_pixels(photo))
     plane = filled_plane(solid if min(solid.shape) >= SMALLEST_TILE else photo)
-    plane /= plane.mean() or 1  # A colour channel may be black throughout.
-    plane -= 1
+    gain = 1 / (plane.mean() or 1)  # A colour channel may be black throughout.
     for rows in _spans(len(plane)):
         for columns in _spans(plane.shape[1]):
-            spectrum = fft.fft2(plane[rows, columns], norm="forward")
-            spectrum[0, 0] = 0
-            yield spectrum
+            tile = plane[rows, columns] - plane[rows, columns].mean()
+            tile *= gain
+            yield tile
+
+
+def spectrum_of(tile: Floats) -> Spectrum:
+    """The amplitude of each frequency, with what rounding left of the mean taken out."""
+    spectrum: Spectrum = fft.fft2(tile, norm="forward")
+    spectrum[0, 0] = 0
+    return spectrum
 
 
 def log_contrast(contrasts: ArrayLike) -> Floats:
