@@ -61,7 +61,7 @@ def car_features(
     if not recursive:
         return gradient_parameters(photo, levels, neighbours, prior, symmetric=False)
     pyramid = list(gradient_levels(photo, levels, neighbours, symmetric=False))
-    per_site = prior_per_site(prior, [level.moments for level in pyramid])
+    per_site = prior_per_site(prior, np.array([level.moments for level in pyramid]))
     return np.concatenate(
         [
             RecursiveCar(neighbours=neighbours, precision=per_site * level.sites.sum()).update(component, level.sites)

@@ -31,6 +31,14 @@ def test_features_are_one_model_per_level_and_gradient_component(features, symme
     assert features(Photo(plane), levels=levels, neighbours=neighbours) == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize(("features", "symmetric"), [(car_features, False), (gmrf_features, True)])
+def test_eight_bit_pixels_are_summed_exactly_at_the_greatest_contrast(features, symmetric):
+    rows, columns = np.indices((150, 333))
+    plane = (255 * ((rows + columns) // 2 % 2 ^ (slow.texture(rows.shape) > 0.7))).astype(np.uint8)
+    expected = slow.gradient_parameters(plane, 1, causal_offsets(6), 0.01, symmetric)
+    assert features(Photo(plane), levels=1) == pytest.approx(expected, abs=1e-9)
+
+
 def test_a_photo_read_in_strips_counts_each_pixel_once():
     plane = np.vstack([slow.texture((32, 9000), blur=blur) for blur in (0.5, (3, 0.5), 2)])
     expected = slow.gradient_parameters(plane, 1, causal_offsets(2), 0.01, symmetric=False)

@@ -30,6 +30,19 @@ def filled_plane(photo: Photo) -> Floats:
     return plane
 
 
+def read_only(pixels: Pixels) -> Pixels:
+    """A view that a kernel compiles once for, whether or not a user's array can be written to."""
+    view = pixels.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _split_channels(interleaved: Pixels, red: Pixels, green: Pixels, blue: Pixels) -> None:
+    for i in range(len(red)):
+        red[i], green[i], blue[i] = interleaved[3 * i], interleaved[3 * i + 1], interleaved[3 * i + 2]
+
+
 @kernel
 def _mix_channels(interleaved: Pixels, grey: Floats) -> None:
     red, green, blue = np.float32(LUMA[0]), np.float32(LUMA[1]), np.float32(LUMA[2])
@@ -59,8 +72,9 @@ class _Channels:
     def describe(self, photo: Photo) -> Floats:
         if not photo.has_colour:
             return np.concatenate(CHANNELS * [self.describe_grey(photo)], dtype=np.float32)
-        channels = (Photo(np.ascontiguousarray(photo.pixels[..., c]), photo.mask) for c in range(CHANNELS))
-        return np.concatenate([self.describe_grey(channel) for channel in channels], dtype=np.float32)
+        planes = np.empty((CHANNELS, *photo.shape), photo.pixels.dtype)
+        _split_channels(photo.channels.reshape(-1), *planes.reshape(CHANNELS, -1))
+        return np.concatenate([self.describe_grey(Photo(plane, photo.mask)) for plane in planes], dtype=np.float32)
 
     def views(self, photo: Photo) -> Views:
         # Three times one channel gives the L1 distances of three equal channels, in a third of the space.

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sidelight.arrays import Bools, Floats
-from sidelight.features.papers.planes import filled_plane
+from sidelight.arrays import Bools, Floats, Pixels
+from sidelight.features.papers.planes import filled_plane, read_only
 from sidelight.jit import kernel
 from sidelight.photo import Photo
 
@@ -17,9 +17,13 @@ LEAST_COVER = 0.9
 """A pixel of a coarser level is on the surface if this share of its weight was, so pinholes in a mask heal."""
 
 
-def gaussian_pyramid(photo: Photo, levels: int) -> Iterator[tuple[Floats, Bools | None]]:
-    """The photo's brightness and mask, then each at half the size, `levels` in all. Sides must stay at least 3."""
-    plane, mask = filled_plane(photo), photo.mask
+def gaussian_pyramid(photo: Photo, levels: int) -> Iterator[tuple[Pixels, Bools | None]]:
+    """The photo's brightness and mask, then each at half the size, `levels` in all. Sides must stay at least 3.
+
+    Planes are float32, but 8-bit grey pixels that need no filling serve as the first.
+    """
+    is_ready = photo.pixels.dtype == np.uint8 and not photo.has_colour and photo.mask is None
+    plane, mask = photo.pixels if is_ready else filled_plane(photo), photo.mask
     yield plane, mask
     for _ in range(levels - 1):
         plane = halve(plane)
@@ -28,16 +32,17 @@ def gaussian_pyramid(photo: Photo, levels: int) -> Iterator[tuple[Floats, Bools 
         yield plane, mask
 
 
-def halve(plane: Floats) -> Floats:
+def halve(plane: Pixels) -> Floats:
     """Blur by Burt and Adelson's binomial (1 4 6 4 1) / 16, mirrored at the borders, and keep the even pixels."""
     height, width = plane.shape
     half = np.empty(((height + 1) // 2, (width + 1) // 2), np.float32)
-    _halve(plane, np.empty(width + 4, np.float32), half)
+    line, even, odd = (np.empty(count * (half.shape[1] + 2), np.float32) for count in (2, 1, 1))
+    _halve(read_only(plane), line, even, odd, half)
     return half
 
 
 @kernel
-def _halve(plane: Floats, line: Floats, half: Floats) -> None:
+def _halve(plane: Pixels, line: Floats, even: Floats, odd: Floats, half: Floats) -> None:
     last, width = len(plane) - 1, plane.shape[1]
     four, six, total = np.float32(4), np.float32(6), np.float32(256)
     for row in range(len(half)):
@@ -45,21 +50,15 @@ def _halve(plane: Floats, line: Floats, half: Floats) -> None:
         a, b, c = plane[abs(y - 2)], plane[abs(y - 1)], plane[y]
         d, e = plane[last - abs(last - y - 1)], plane[last - abs(last - y - 2)]
         for x in range(width):
-            line[x + 2] = a[x] + e[x] + four * (b[x] + d[x]) + six * c[x]
+            outer, inner = np.float32(a[x]) + np.float32(e[x]), np.float32(b[x]) + np.float32(d[x])
+            line[x + 2] = outer + four * inner + six * np.float32(c[x])
         line[0], line[1], line[width + 2], line[width + 3] = line[4], line[3], line[width], line[width - 1]
-        out = half[row]
-        for column in range(len(out)):
-            x = 2 * column
-            out[column] = (line[x] + line[x + 4] + four * (line[x + 1] + line[x + 3]) + six * line[x + 2]) / total
+        for x in range(len(even)):  # Parted once here, the five taps below read side by side.
+            even[x], odd[x] = line[2 * x], line[2 * x + 1]
+        for x in range(half.shape[1]):
+            half[row, x] = (even[x] + even[x + 2] + four * (odd[x] + odd[x + 1]) + six * even[x + 1]) / total
 
 
-def gradient(plane: Floats) -> Iterator[Floats]:
-    """Central differences down the rows, then along them. Values in the outermost rows and columns mean nothing.
-
-    Both come in one buffer: use the first before asking for the second.
-    """
-    flat, component = plane.reshape(-1), np.empty(plane.size, np.float32)
-    for step in (plane.shape[1], 1):
-        component[:step] = component[-step:] = 0
-        np.subtract(flat[2 * step :], flat[: -2 * step], out=component[step:-step])
-        yield component.reshape(plane.shape)
+def gradient(plane: Pixels) -> list[Floats]:
+    """Central differences down the rows, then along them. Values in the outermost rows and columns mean nothing."""
+    return list(np.gradient(plane.astype(np.float32), 0.5))

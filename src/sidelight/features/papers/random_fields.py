@@ -3,19 +3,20 @@
 Source: Haindl and Vácha, "Illumination Invariant Texture Retrieval", ICPR 2006.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from sidelight.arrays import Bools, Floats
+from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.errors import OptionError, TooSmallError
 from sidelight.features.foreground.sample import require_size
-from sidelight.features.papers.gram import Offsets, lagged_gram, solve_gram
+from sidelight.features.papers.gram import Offsets, lagged_grams, solve_gram
 from sidelight.features.papers.planes import channelwise_method
-from sidelight.features.papers.pyramid import gaussian_pyramid, gradient
+from sidelight.features.papers.pyramid import gaussian_pyramid
 from sidelight.features.views import Method, Parameters
 from sidelight.photo import Photo
 
@@ -32,9 +33,6 @@ It decides what the data leaves open, as across pure stripes, and steadies the f
 
 _SHIPPED = {"levels": np.array(LEVELS), "neighbours": np.array(NEIGHBOURS), "prior": np.array(PRIOR)}
 """The settings under the keys that an index stores them by. The keys never change."""
-
-# The gradient of this many pixels stays in the processor's cache.
-_STRIP = 2**18
 
 
 def field_method(
@@ -58,6 +56,7 @@ def causal_offsets(count: int) -> Offsets:
     return tuple(sorted(earlier, key=lambda offset: offset[0] ** 2 + offset[1] ** 2)[:count])
 
 
+@cache
 def reach(offsets: Offsets) -> int:
     """How many rows or columns away the furthest neighbour is."""
     return max(abs(step) for offset in offsets for step in offset)
@@ -71,13 +70,14 @@ def field_gram(field: Floats, neighbours: int, *, symmetric: bool) -> Floats:
         raise OptionError(f"a field must be a finite 2-D array of at least {side}×{side}")
     if not symmetric:  # A causal model needs nothing below a pixel, so the last rows count too.
         field = np.pad(field, [(0, reach(offsets)), (0, 0)])
-    return lagged_gram(field, _interior(field.shape, reach(offsets)), offsets, symmetric=symmetric)
+    sites, _ = _interior(field.shape, reach(offsets))
+    return np.asarray(lagged_grams(field, [0], sites, offsets, symmetric=symmetric)[0])
 
 
 class GradientLevel(NamedTuple):
     """One level of a photo's pyramid, as a random field's estimate needs it."""
 
-    plane: Floats
+    plane: Pixels
     sites: Bools
     """The pixels whose neighbours' gradients all lie on the surface."""
     moments: Floats
@@ -86,8 +86,8 @@ class GradientLevel(NamedTuple):
 
 def gradient_parameters(photo: Photo, levels: int, neighbours: int, prior: float, *, symmetric: bool) -> Floats:
     """The model of each gradient component at each level of the pyramid, as a flat (levels, 2, neighbours) array."""
-    moments = [level.moments for level in gradient_levels(photo, levels, neighbours, symmetric=symmetric)]
-    return solve_gram(np.array(moments), prior_per_site(prior, moments)).ravel()
+    moments = np.array([level.moments for level in gradient_levels(photo, levels, neighbours, symmetric=symmetric)])
+    return solve_gram(moments, prior_per_site(prior, moments)).ravel()
 
 
 def gradient_levels(photo: Photo, levels: int, neighbours: int, *, symmetric: bool) -> Iterator[GradientLevel]:
@@ -99,49 +99,43 @@ def gradient_levels(photo: Photo, levels: int, neighbours: int, *, symmetric: bo
     side = (2 * margin + 2) * 2 ** (levels - 1)
     require_size(photo, side, "the GMRF method" if symmetric else "the CAR method")
     for level, (plane, mask) in enumerate(gaussian_pyramid(photo, levels)):
-        sites = _interior(plane.shape, margin, mask)
-        if not sites.any():
+        sites, count = _interior(plane.shape, margin) if mask is None else _eroded(mask, margin)
+        if not count:
             if level == 0:
                 raise TooSmallError(f"too small: the mask leaves no solid patch {2 * margin + 1} pixels across")
-            sites = _interior(plane.shape, margin)  # Too narrow for this level. What is masked is at least plain.
-        grams = sum(
-            np.array([lagged_gram(component, own, offsets, symmetric=symmetric) for component in gradient(strip)])
-            for strip, own in _strips(plane, sites, margin)
-        )
-        yield GradientLevel(plane, sites, np.divide(grams, np.count_nonzero(sites)))
+            sites, count = _interior(
+                plane.shape, margin
+            )  # Too narrow for this level. What is masked is at least plain.
+        grams = lagged_grams(plane, (plane.shape[1], 1), sites, offsets, symmetric=symmetric)
+        yield GradientLevel(plane, sites, grams / count)
 
 
-def prior_per_site(prior: float, moments: Sequence[Floats]) -> float:
+def prior_per_site(prior: float, moments: Floats) -> float:
     """The prior's precision for each pixel: a share of the energy of the strongest component at any level.
 
     One serves all, since a component with no gradient of its own has only rounding to scale by.
     """
     if not prior > 0:
         raise OptionError(f"the prior must be above zero, not {prior}")
-    return float(prior * max(level[:, 0, 0].max() for level in moments) + np.finfo(float).tiny)
+    return float(prior * moments[..., 0, 0].max() + sys.float_info.min)
 
 
-def _strips(plane: Floats, sites: Bools, margin: int) -> Iterator[tuple[Floats, Bools]]:
-    """Bands of rows that overlap by their margins, each with the sites that no other band has."""
-    rows = max(_STRIP // plane.shape[1], 8 * margin)
-    for top in range(0, len(plane) - 2 * margin, rows):
-        band = slice(top, top + rows + 2 * margin)
-        own = sites[band].copy()
-        own[:margin] = own[-margin:] = False
-        yield plane[band], own
-
-
-def _interior(shape: tuple[int, ...], margin: int, mask: Bools | None = None) -> Bools:
-    """The pixels that are at least `margin` rows and columns from the border and from anything masked."""
-    height, width = shape
+@lru_cache(maxsize=LEVELS)
+def _interior(shape: tuple[int, int], margin: int) -> tuple[Bools, int]:
+    """The pixels that are at least `margin` rows and columns from the border, and how many they are."""
     sites = np.zeros(shape, bool)
-    inner = sites[margin : height - margin, margin : width - margin]
+    inner = sites[margin:-margin, margin:-margin]
     inner[:] = True
-    if mask is not None:
-        shifts = range(2 * margin + 1)
-        whole_columns = np.ones((len(inner), width), bool)
-        for shift in shifts:
-            whole_columns &= mask[shift : shift + len(inner)]
-        for shift in shifts:
-            inner &= whole_columns[:, shift : shift + inner.shape[1]]
-    return sites
+    return sites, inner.size
+
+
+def _eroded(mask: Bools, margin: int) -> tuple[Bools, int]:
+    """As `_interior`, and as far from anything masked."""
+    sites = _interior(mask.shape, margin)[0].copy()
+    inner, shifts = sites[margin:-margin, margin:-margin], range(2 * margin + 1)
+    whole_columns = np.ones((len(inner), mask.shape[1]), bool)
+    for shift in shifts:
+        whole_columns &= mask[shift : shift + len(inner)]
+    for shift in shifts:
+        inner &= whole_columns[:, shift : shift + inner.shape[1]]
+    return sites, int(np.count_nonzero(sites))
