@@ -16,7 +16,7 @@ LAYOUT = [
     ["pictures"],
     ["models", "retrieval", "watching"],
     ["batch"],
-    ["cluster"],
+    ["cluster", "forking"],
     ["features", "rendering"],
     ["io"],
     ["photo"],

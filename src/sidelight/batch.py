@@ -1,23 +1,25 @@
 """One function over many photos: in order, on every core or on a cluster, with bounded memory."""
 
+import math
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from sidelight import budget
 from sidelight.arrays import Pixels
-from sidelight.cluster import Executor, dask_executor
-from sidelight.cores import count_cores
+from sidelight.cluster import dask_executor
+from sidelight.cores import Executor, count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.foreground.sample import isolate
 from sidelight.io.images import ImageLike, load_photo, naming
@@ -37,6 +39,10 @@ LARGEST_BATCH = 32
 """Bounds the results that wait in memory, and the delay when large photos follow small ones."""
 BATCHES_PER_WORKER = 3
 """Workers have this many in hand, so that they stay busy while the caller stores results."""
+QUICK_SECONDS, FORK_SECONDS = 0.03, 0.15
+"""Work goes to processes if a photo takes less than the first on a thread, and all take more than the second."""
+FEWEST_TO_FORK = 32
+"""Photos for each core. Threads try the first two of those, and then stand idle until the last is done."""
 
 
 def prepare(image: ImageLike, *, region: Region | None = None, mask: ImageLike | None = None) -> Photo:
@@ -119,13 +125,7 @@ def run(
     scheduler: str | None = None,
 ) -> Generator[tuple[int, Result], None, None]:
     """As `measure`, for work that does its own reading."""
-    with ExitStack() as stack:
-        if scheduler is not None:
-            outcomes = _share_out(items, stack.enter_context(dask_executor(scheduler, partial(_run_batch, work))))
-        elif len(items) > 1:
-            outcomes = _share_out(items, stack.enter_context(_thread_executor(work)))
-        else:
-            outcomes = (attempt(work, item) for item in items)
+    with closing(_outcomes(work, items, scheduler)) as outcomes:
         for position, outcome in enumerate(outcomes):
             if not isinstance(outcome, ImageError):
                 yield position, outcome
@@ -137,6 +137,44 @@ def run(
                 on_skip(position, outcome)
             if progress is not None:
                 progress(position + 1, len(items))
+
+
+def _outcomes(work: Callable[[Any], Any], items: Sequence[Any], scheduler: str | None) -> Generator[Any, None, None]:
+    if scheduler is not None:
+        with dask_executor(scheduler, partial(_run_batch, work)) as cluster:
+            yield from _share_out(items, cluster)
+    elif len(items) <= 1:
+        yield from (attempt(work, item) for item in items)
+    else:
+        done = 0
+        # Pillow images may still have to be read, through a file position that forks would share.
+        if len(items) >= FEWEST_TO_FORK * count_cores() and not any(isinstance(item, Image.Image) for item in items):
+            done = yield from _by_processes(work, items)
+        if done < len(items):
+            with _thread_executor(work) as threads:
+                yield from _share_out(items[done:], threads)
+
+
+def _by_processes(work: Callable[[Any], Any], items: Sequence[Any]) -> Generator[Any, None, int]:
+    """The outcomes of as many of the first items as suit processes, and how many those are."""
+    from sidelight.forking import can_fork, fork_executor  # multiprocessing is slow to import.
+
+    if not can_fork():
+        return 0
+    # Threads show how quick the work is, and load its kernels once for all the forks.
+    done, quickest = 2 * count_cores(), math.inf
+    with _thread_executor(work) as threads:
+        for result in [threads.start([item]) for item in items[:done]]:
+            outcomes, seconds = result()
+            quickest = min(quickest, seconds)
+            yield from outcomes
+    if FORK_SECONDS / len(items) < quickest < QUICK_SECONDS and can_fork():
+        # Threads take over after a large photo, a dead worker or a failed fork, and raise again what a bug raised here.
+        with suppress(Exception), fork_executor(lambda rows: _run_batch(work, items[rows[0] : rows[-1] + 1])) as forks:
+            for outcome in _share_out(range(done, len(items)), forks):
+                yield outcome
+                done += 1
+    return done
 
 
 def attempt(work: Callable[[Item], Result], item: Item) -> Result | ImageError:
@@ -179,6 +217,7 @@ def _thread_executor(work: Callable[[Any], Any]) -> Iterator[Executor]:
     with _serial_blas:
         try:
             yield Executor(lambda batch: pool.submit(_run_batch, work, batch, cancelled.is_set).result, lambda: cores)
+            pool.shutdown()
         finally:
             cancelled.set()
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for a large photo.

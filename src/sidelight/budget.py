@@ -4,12 +4,13 @@ A thread opens a `share` for each photo. The reader of the file calls `reserve` 
 size, and so waits there until the photos of other threads leave room.
 """
 
+import math
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sidelight.errors import ImageError, OptionError
+from sidelight.errors import ImageError, OptionError, SidelightError
 
 VARIABLE = "SIDELIGHT_MEMORY_MB"
 BUDGET_MB = 700
@@ -20,6 +21,11 @@ LARGEST_MB = 1750
 _turn, _changed = threading.Lock(), threading.Condition()
 _shares: dict[int, int] = {}
 """The bytes that each thread has reserved."""
+_allowance = math.inf
+
+
+class OutgrownError(SidelightError):
+    """A photo needs more than a forked worker's part of the budget."""
 
 
 @contextmanager
@@ -44,6 +50,8 @@ def reserve(size: int) -> None:
     if size > (largest := max(budget, LARGEST_MB)) * 10**6:
         need = -(-size // 10**6)
         raise ImageError(f"it needs {need:,} MB of memory, over the limit of {largest:,}; set {VARIABLE} to allow it")
+    if size > _allowance:
+        raise OutgrownError
     if size <= _shares.get(thread, size):
         return
     with _changed:  # Two threads that each kept a share while they waited for a larger one would wait for ever.
@@ -52,6 +60,12 @@ def reserve(size: int) -> None:
     with _turn, _changed:  # One waits at a time, so that small photos cannot keep overtaking a large one.
         _changed.wait_for(lambda: sum(_shares.values()) <= max(0, budget * 10**6 - size))
         _shares[thread] = size
+
+
+def confine(workers: int) -> None:
+    """Leave this process, one of so many, only its part of the budget."""
+    global _allowance
+    _allowance = _budget_mb() * 10**6 / workers
 
 
 def _budget_mb() -> int:

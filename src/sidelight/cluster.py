@@ -5,10 +5,10 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from sidelight.cores import Executor
 from sidelight.errors import ClusterError, MissingExtraError
 
 CONNECT_SECONDS = 5
@@ -17,16 +17,6 @@ WORKER_SECONDS = 60
 """How long a cluster may be without any worker: time enough to start or restart one."""
 POLL_SECONDS = 0.5
 """How often a waiting caller looks whether the cluster still has workers."""
-
-
-@dataclass(frozen=True)
-class Executor:
-    """Workers that all run one function on batches."""
-
-    start: Callable[[Sequence[Any]], Callable[[], Any]]
-    """Hands out a batch, and returns the call that waits for its result."""
-    size: Callable[[], int]
-    """How many batches can run at once, just now."""
 
 
 @contextmanager

@@ -1,6 +1,20 @@
-"""How many threads are worth starting."""
+"""How many workers are worth starting, and the two calls behind which they all stand."""
 
 import os
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+IDLE_THREAD = "sidelight-idle"
+"""The name of a thread that only sleeps, so that forking beside it is safe."""
+
+
+class Executor(NamedTuple):
+    """Workers that all run one function on batches."""
+
+    start: Callable[[Sequence[Any]], Callable[[], Any]]
+    """Hands out a batch, and returns the call that waits for its result."""
+    size: Callable[[], int]
+    """How many batches can run at once, just now."""
 
 
 def count_cores() -> int:

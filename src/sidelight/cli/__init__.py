@@ -9,6 +9,8 @@ import sys
 import threading
 from io import StringIO
 
+from sidelight.cores import IDLE_THREAD
+
 INTERRUPTED = 130
 """What shells report for Ctrl-C."""
 START_SECONDS = 1.5
@@ -19,7 +21,7 @@ def main() -> None:
     """The `sidelight` command."""
     gc.disable()
     started = threading.Timer(START_SECONDS, gc.enable)
-    started.daemon = True
+    started.daemon, started.name = True, IDLE_THREAD
     started.start()
     # A stream that the caller has closed is None, and `print` would send messages for it to stdout.
     sys.stdout, sys.stderr = (stream or StringIO() for stream in (sys.stdout, sys.stderr))

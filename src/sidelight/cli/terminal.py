@@ -19,6 +19,7 @@ FAILED, WRONG_USAGE = 1, 2
 
 BAR_AFTER_SECONDS = 0.3
 """Work that is over sooner needs no bar, and does not pay for importing one."""
+REDRAW_SECONDS = 0.1
 LINE_EVERY_SECONDS = 10.0
 """Where stderr is a log and not a terminal, progress is a plain line this often."""
 
@@ -71,7 +72,9 @@ class Job:
     def progress(self, done: int, total: int) -> None:
         waited = time.monotonic() - self._quiet_since
         if self._bar is not None:
-            self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+            if waited >= REDRAW_SECONDS:
+                self._bar.update(self._bar.task_ids[0], completed=done, total=total, refresh=True)
+                self._quiet_since = time.monotonic()
         elif done < total and waited >= BAR_AFTER_SECONDS and sys.stderr.isatty():
             self._bar = _new_bar()
             self._bar.add_task(self.activity, completed=done, total=total)
@@ -100,6 +103,7 @@ def _new_bar() -> "Progress":
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         console=Console(stderr=True, soft_wrap=True),
+        auto_refresh=False,  # Its thread would keep a batch from forking.
         transient=True,
         redirect_stdout=False,
     )
