@@ -7,11 +7,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,12 +34,62 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile `function` into the kernels that call it, so that their loops can still be vectorised."""
-    return cast(Function, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))
+    return _callee(function, "alwaysinline")
 
 
 def routine(function: Function) -> Function:
-    """Compile `function` once, for kernels to call. Python cannot call it."""
-    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function))
+    """Compile `function` once in each kernel that calls it, however often it does."""
+    return _callee(function, "noinline")
+
+
+def _callee(function: Function, inlining: str) -> Function:
+    """A function that only kernels can call, with every argument by position. It can neither allocate nor raise.
+
+    numba would optimise it and make machine code of it, and then do both again within each caller.
+    """
+
+    @cache
+    def lowered(argument_types: tuple[Any, ...]) -> Any:
+        flags, target = compiler.Flags(), cpu_target.target_context
+        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "nopython": True, "_nrt": False})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        fragment = _Fragment(target.codegen(), function.__qualname__)
+        return compiler.compile_extra(
+            target.typing_context, target, function, argument_types, None, flags, {}, fragment
+        )
+
+    def call(typing_context: Any, *argument_types: Any) -> Any:
+        callee = lowered(argument_types)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            context.add_linking_libs([callee.library])
+            declared, types = (
+                context.declare_function(builder.module, callee.fndesc),
+                (signature.return_type, signature.args),
+            )
+            return context.call_conv.call_function(builder, declared, *types, arguments, attrs=[inlining])[1]
+
+        return callee.signature, generate
+
+    parameters = (
+        Parameter("typing_context", Parameter.POSITIONAL_ONLY),
+        *Signature.from_callable(function).parameters.values(),
+    )
+    call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return cast(Function, intrinsic(call))
+
+
+class _Fragment(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Instructions that are only ever linked into a kernel."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """The kernel's own passes will."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]

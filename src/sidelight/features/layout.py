@@ -28,8 +28,7 @@ def lightness_and_layout(photo: Photo) -> tuple[float, Floats]:
     blocks = (bands @ np.array(LUMA, np.float32) if photo.has_colour else bands[..., 0]) @ across.T
     mean = max(float(blocks.sum()), 1e-30) / max(float(cover.sum()), 1e-30)
     layout = np.log(blocks / mean + (1 - cover) + OFFSET).ravel()  # What a mask hides counts as the mean.
-    white = 1 if photo.pixels.dtype.kind == "f" else np.iinfo(photo.pixels.dtype).max
-    return float(np.log(mean / white)), layout - layout.mean()
+    return float(np.log(mean / photo.white)), layout - layout.mean()
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,8 @@
 import os
 from dataclasses import dataclass
 
+import numpy as np
+
 from sidelight.arrays import Bools, Pixels
 from sidelight.errors import OptionError
 
@@ -28,8 +30,17 @@ class Photo:
         return self.pixels.shape[0], self.pixels.shape[1]
 
     @property
+    def area(self) -> int:
+        """The pixels of surface."""
+        return self.shape[0] * self.shape[1] if self.mask is None else int(np.count_nonzero(self.mask))
+
+    @property
     def has_colour(self) -> bool:
         return self.pixels.ndim == 3
+
+    @property
+    def white(self) -> int:
+        return 1 if self.pixels.dtype.kind == "f" else 256**self.pixels.itemsize - 1
 
     @property
     def channels(self) -> Pixels:

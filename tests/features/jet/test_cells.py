@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from sidelight.errors import StorageError
-from sidelight.features.jet.cells import cell_sums
+from sidelight.features.jet.cells import cell_sums, row_steps
 from sidelight.features.jet.products import SLOTS, one
 from sidelight.features.statistics import GREY_NAMES, NAMES, at_levels, orders, positions, statistics, turned
 from sidelight.photo import Photo
@@ -96,9 +96,10 @@ def test_names_find_their_statistics():
         positions(["sparkle@0"])
 
 
-def test_half_the_rows_of_a_large_photo_give_nearly_the_same_statistics():
+@pytest.mark.parametrize("longest", [2, 8])
+def test_some_rows_of_a_large_photo_give_nearly_the_same_statistics(longest):
     ribs = 20 * np.cos(np.arange(401) * np.pi / 2)[:, None, None]  # These would fool a regular choice of rows.
     photo = Photo((lit("sand", size=401) + ribs).clip(0, 255).astype(np.uint8))
-    thin, full = (cell_sums(photo, thin=thin)[0, 0] for thin in (True, False))
+    thin, full = (cell_sums(photo, steps=steps)[0, 0] for steps in (row_steps(photo.area, longest), ()))
     np.testing.assert_allclose(thin[:, SLOTS.index((one, ""))], full[:, SLOTS.index((one, ""))], rtol=0.01)
     assert 0 < np.abs(statistics(thin) - statistics(full)).max() < 0.1

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from sidelight.features.local.contrast import chroma_sums, grey_sums
+from sidelight.features.local.contrast import contrast_sums
 from sidelight.features.local.deviations import _around, deviations
 from sidelight.features.local.padding import MARGIN, pyramid
 from sidelight.features.local.ridges import ridge_strengths
@@ -42,10 +42,14 @@ def test_the_pyramid_is_log_planes_halved_and_mirrored(photo):
 @given(photos(), st.sampled_from([4, 8]))
 def test_each_kernel_agrees_with_its_slow_twin(photo, cell):
     _, planes, weights = next(pyramid(photo))
-    for fast, slow in ((grey_sums, slow_local.grey_sums), (ridge_strengths, slow_local.ridge_strengths)):
-        np.testing.assert_allclose(fast(planes[0], weights, cell), slow(planes[0], weights, cell), atol=1e-3)
-    arguments = planes[-1], planes[0], weights, cell
-    np.testing.assert_allclose(chroma_sums(*arguments), slow_local.chroma_sums(*arguments), atol=1e-3)
+    grey, *colours = planes
+    sums = [
+        slow_local.grey_sums(grey, weights, cell),
+        *(slow_local.chroma_sums(c, grey, weights, cell) for c in colours),
+    ]
+    np.testing.assert_allclose(contrast_sums(planes, weights, cell), np.concatenate(sums), atol=1e-3)
+    arguments = grey, weights, cell
+    np.testing.assert_allclose(ridge_strengths(*arguments), slow_local.ridge_strengths(*arguments), atol=1e-3)
 
 
 @pytest.mark.parametrize("reach", [1, 3])

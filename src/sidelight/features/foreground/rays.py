@@ -4,11 +4,13 @@ A pixel's contrast is its distance from the background's colour, in the channel 
 background it is only noise. On a sample it is large, whether the sample is darker, of another hue, or merely rough.
 """
 
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sidelight.arrays import Floats, Ints, Pixels
+from sidelight.features.jet.arithmetic import Pointer, address, least, most
 from sidelight.jit import helper, kernel, routine
 
 DISTINCT = 4.0
@@ -33,8 +35,19 @@ EDGE, RIM = 2, 6
 """A sharp edge is spread over this many steps, and the sample's contrast is read from this many after it."""
 
 
-@kernel
-def cast_rays(channels: Pixels, rays: int, stride: int, rounding: float) -> tuple[bool, Ints, Floats, Floats, float]:
+Colour = tuple[float, float, float]
+BLACK = 0.0, 0.0, 0.0
+
+
+class _Line(NamedTuple):
+    """Evenly spaced pixels, in a photo whose last channel is `last`."""
+
+    start: Pointer
+    step: int
+    last: int
+
+
+def cast_rays(channels: Pixels, rays: int, stride: int, rounding: float) -> tuple[bool, Ints, Floats, Colour, float]:
     """Cast `rays` from each side of (H, W, 1 or 3), in steps of `stride` pixels.
 
     Returns:
@@ -42,49 +55,66 @@ def cast_rays(channels: Pixels, rays: int, stride: int, rounding: float) -> tupl
         (4, rays): the steps that it takes, and the contrast of the rim that it meets, or -1. The background's colour.
         The contrast that ends a ray.
     """
-    height, width, _ = channels.shape
-    depths, rims = np.zeros((4, rays), np.int64), np.full((4, rays), -1.0)
-    colours, noises = np.empty((4, 2, 3)), np.empty((4, 2))
-    background, least = colours[0, 0], np.inf
-    for side in range(4):
-        for end in range(2):
-            noises[side, end] = _read_corner(channels, side, end, colours[side, end])
-            if noises[side, end] < least:
-                background, least = colours[side, end], noises[side, end]
-    contrast, brightness = _probe(channels, background)
-    least = max(least, rounding)
-    tolerance = max(DISTINCT * least / 2, TOLERANCE * contrast)
-    if contrast <= _clear_step(least, brightness):
-        return False, depths, rims, background, tolerance
+    depths, rims, corners = np.zeros((4, rays), np.int64), np.empty((4, rays)), np.empty((4, 2, 4))
+    rims.fill(-1)
+    clear, background, tolerance = _cast(channels, _sides(*channels.shape), stride, rounding, corners, depths, rims)
+    has_edge = clear >= 0 and 2 * np.count_nonzero(rims > clear) > np.count_nonzero(rims >= 0)
+    return bool(has_edge), depths, rims, background, tolerance
+
+
+@lru_cache(maxsize=16)
+def _sides(height: int, width: int, count: int) -> Ints:
+    """Top, bottom, left and right, in samples: its start; a step along it, and how many; the same inwards."""
+    row = width * count
+    return np.array(
+        [
+            (0, count, width, row, height),
+            ((height - 1) * row, count, width, -row, height),
+            (0, row, height, count, width),
+            (row - count, row, height, -count, width),
+        ]
+    )
+
+
+@kernel
+def _cast(
+    channels: Pixels, sides: Ints, stride: int, rounding: float, corners: Floats, depths: Ints, rims: Floats
+) -> tuple[float, Colour, float]:
+    """Fill the last three. Gives the least contrast of a clear rim, or -1; the background; and what ends a ray."""
+    (height, width, count), rays = channels.shape, depths.shape[1]
+    plainest = address(corners, 0)
+    for corner in range(8):
+        side, reading = address(sides, 5 * (corner >> 1)), address(corners, 4 * corner)
+        _read_corner(_from_corner(channels, side, corner & 1, most(1, side[2] // (12 * TAPS))), reading)
+        if reading[3] < plainest[3]:
+            plainest = reading
+    background, noise = (plainest[0], plainest[1], plainest[2]), most(plainest[3], rounding)
+    contrast, brightness = _probe(_Line(address(channels, 0), count, count - 1), height, width, background)
+    tolerance = most(DISTINCT * noise / 2, TOLERANCE * contrast)
+    if contrast <= _clear_step(noise, brightness):
+        return -1.0, background, tolerance
 
     total, steps, started = 0.0, 0, 0
-    for side in range(4):
-        length, across = (width, height) if side < 2 else (height, width)
+    for number in range(4):
+        side, first, last = address(sides, 5 * number), 0, 0
+        length = side[2]
         # Rays start where the frame itself is background: as far along it as a ray gets from each plain corner.
-        reach = np.zeros(2, np.int64)
         for end in range(2):
-            colour = colours[side, end]
-            apart = max(abs(colour[0] - background[0]), abs(colour[1] - background[1]), abs(colour[2] - background[2]))
-            if noises[side, end] < tolerance / 2 and apart < 2 * tolerance:
-                y, x = _on_frame(channels, side, end * (length - 1))
-                along = stride * (1 - 2 * end)
-                crossed, noise, _ = _ray(channels, y, x, along * (side >= 2), along * (side < 2), length, tolerance)
-                reach[end], total, steps = crossed * stride, total + noise, steps + crossed
+            reading, crossed = address(corners, 8 * number + 4 * end), 0
+            if reading[3] < tolerance / 2 and _apart((reading[0], reading[1], reading[2]), background) < 2 * tolerance:
+                crossed, noise, _ = _ray(_from_corner(channels, side, end, stride), (length - 1) // stride, tolerance)
+                total, steps = total + noise, steps + crossed
+            first, last = last, crossed * stride
+        own_depths, own_rims = address(depths, number * rays), address(rims, number * rays)
         for ray in range(rays):
             place = (2 * ray + 1) * length // (2 * rays)
-            if place < reach[0] or place >= length - reach[1]:
-                y, x = _on_frame(channels, side, place)
-                inward = stride * (1 - 2 * (side % 2))
-                found = _ray(channels, y, x, inward * (side < 2), inward * (side >= 2), across, tolerance)
-                depths[side, ray], noise, rims[side, ray] = found
-                total, steps, started = total + noise, steps + depths[side, ray], started + 1
-
+            if place < first or place >= length - last:
+                inwards = _Line(address(channels, side[0] + place * side[1]), stride * side[3], count - 1)
+                own_depths[ray], noise, own_rims[ray] = _ray(inwards, (side[4] - 1) // stride, tolerance)
+                total, steps, started = total + noise, steps + own_depths[ray], started + 1
     # The less of the frame is plain, the likelier that is chance, and the clearer the edge has to be.
-    clear = _clear_step(max(total / max(steps, 1), rounding), brightness) * np.sqrt(4 * rays / max(started, 1))
-    votes = 0
-    for rim in rims.ravel():
-        votes += 1 if rim > clear else -1 if rim >= 0 else 0
-    return votes > 0, depths, rims, background, tolerance
+    doubt = np.sqrt(4 * rays / most(started, 1))
+    return _clear_step(most(total / most(steps, 1), rounding), brightness) * doubt, background, tolerance
 
 
 @helper
@@ -94,74 +124,76 @@ def _clear_step(noise: float, brightness: float) -> float:
 
 
 @routine
-def _ray(channels: Pixels, y: int, x: int, dy: int, dx: int, length: int, tolerance: float) -> tuple[int, float, float]:
-    """A cumulative sum (CUSUM) finds where the contrast begins to exceed `tolerance` for good.
+def _ray(line: _Line, end: int, tolerance: float) -> tuple[int, float, float]:
+    """A cumulative sum (CUSUM) finds where the contrast begins to exceed `tolerance` for good, by step `end`.
 
     Gives the steps on the background, the sum of their contrasts, and the rim's contrast, or -1 if there is no rim.
     """
-    count = (length - 1) // abs(dy + dx) + 1
-    red, green, blue = _colour(channels, y, x)
-    crossed, noise, excess = 1, 0.0, 0.0
-    for step in range(1, count):
-        r, g, b = _colour(channels, y + step * dy, x + step * dx)
-        contrast = max(abs(r - red), abs(g - green), abs(b - blue))
-        excess = max(0.0, excess + min(contrast - tolerance, tolerance))
+    expected, crossed, noise, excess = _colour(line, 0), 1, 0.0, 0.0
+    for step in range(1, end + 1):
+        seen = _colour(line, step)
+        contrast = _apart(seen, expected)
+        excess = most(0.0, excess + least(contrast - tolerance, tolerance))
         if excess > PATIENCE * tolerance:
             rim = 0.0
             for beyond in range(crossed + EDGE, crossed + EDGE + RIM):
-                r, g, b = _colour(channels, y + min(beyond, count - 1) * dy, x + min(beyond, count - 1) * dx)
-                rim += max(abs(r - red), abs(g - green), abs(b - blue)) / RIM
+                rim += _apart(_colour(line, least(beyond, end)), expected) / RIM
             return crossed, noise, rim
         if excess == 0:
-            crossed, noise = step + 1, noise + contrast
-            red, green, blue = red + (r - red) / MEMORY, green + (g - green) / MEMORY, blue + (b - blue) / MEMORY
-    return count, noise, -1.0
+            crossed, noise, expected = step + 1, noise + contrast, _towards(expected, seen, 1 / MEMORY)
+    return end + 1, noise, -1.0
 
 
 @routine
-def _read_corner(channels: Pixels, side: int, end: int, mean: Floats) -> float:
-    """The noise at one end of a side. Its mean colour is written to `mean`."""
-    length = channels.shape[1 if side < 2 else 0]
-    spacing = max(1, length // (12 * TAPS))
-    taps = np.empty((TAPS, 3))
-    mean[:] = 0
+def _read_corner(line: _Line, reading: Pointer) -> None:
+    """Write the mean red, green and blue at the start of a line, and then the noise."""
+    mean, noise = (0.0, 0.0, 0.0), 0.0
     for tap in range(TAPS):
-        y, x = _on_frame(channels, side, length - 1 - tap * spacing if end else tap * spacing)
-        taps[tap, 0], taps[tap, 1], taps[tap, 2] = _colour(channels, y, x)
-        for channel in range(3):
-            mean[channel] += taps[tap, channel] / TAPS
-    noise = 0.0
+        mean = _towards(mean, _colour(line, tap), 1 / (tap + 1))
     for tap in range(TAPS):
-        noise += max(abs(taps[tap, 0] - mean[0]), abs(taps[tap, 1] - mean[1]), abs(taps[tap, 2] - mean[2])) / TAPS
-    return noise
+        noise += _apart(_colour(line, tap), mean) / TAPS
+    reading[0], reading[1], reading[2] = mean
+    reading[3] = noise
 
 
 @routine
-def _probe(channels: Pixels, background: Floats) -> tuple[float, float]:
+def _probe(pixels: _Line, height: int, width: int, background: Colour) -> tuple[float, float]:
     """The sample's contrast, and its brightness or the background's if that is more.
 
     Each probe is weighted by its own contrast, so that those on the background hardly count.
     """
-    height, width, _ = channels.shape
-    total, squares, light = 0.0, 0.0, 0.0
+    total, squares, light = 1e-30, 0.0, 0.0
     for i in range(1, 2 * PROBES, 2):
         for j in range(1, 2 * PROBES, 2):
-            r, g, b = _colour(channels, height * i // (2 * PROBES), width * j // (2 * PROBES))
-            contrast = max(abs(r - background[0]), abs(g - background[1]), abs(b - background[2]))
-            total, squares, light = total + contrast, squares + contrast**2, light + contrast * max(r, g, b)
-    if total == 0:
-        return 0.0, 0.0
-    return squares / total, max(light / total, background[0], background[1], background[2])
+            seen = _colour(pixels, height * i // (2 * PROBES) * width + width * j // (2 * PROBES))
+            contrast = _apart(seen, background)
+            total, squares, light = (
+                total + contrast,
+                squares + contrast * contrast,
+                light + contrast * _apart(seen, BLACK),
+            )
+    return squares / total, most(light / total, _apart(background, BLACK))
 
 
 @helper
-def _on_frame(channels: Pixels, side: int, place: int) -> tuple[int, int]:
-    """The row and column of the pixel at `place` along the top, bottom, left or right side."""
-    return ((channels.shape[0] - 1) * side, place) if side < 2 else (place, (channels.shape[1] - 1) * (side - 2))
+def _from_corner(channels: Pixels, side: Pointer, end: int, spacing: int) -> _Line:
+    """Along a side, from its start or from its end."""
+    start = address(channels, side[0] + end * (side[2] - 1) * side[1])
+    return _Line(start, (1 - 2 * end) * spacing * side[1], channels.shape[2] - 1)
 
 
 @helper
-def _colour(channels: Pixels, y: int, x: int) -> tuple[Any, Any, Any]:
+def _colour(line: _Line, place: int) -> Any:
     """Red, green and blue; or grey, three times."""
-    last = channels.shape[2] - 1
-    return np.float64(channels[y, x, 0]), np.float64(channels[y, x, last // 2]), np.float64(channels[y, x, last])
+    pixel = address(line.start, place * line.step)
+    return np.float64(pixel[0]), np.float64(pixel[line.last >> 1]), np.float64(pixel[line.last])
+
+
+@helper
+def _apart(first: Colour, second: Colour) -> Any:
+    return most(most(abs(first[0] - second[0]), abs(first[1] - second[1])), abs(first[2] - second[2]))
+
+
+@helper
+def _towards(old: Colour, new: Colour, share: float) -> Colour:
+    return old[0] + share * (new[0] - old[0]), old[1] + share * (new[1] - old[1]), old[2] + share * (new[2] - old[2])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from sidelight.arrays import Bools, Pixels
+from sidelight.arrays import Bools, Ints, Pixels
 from sidelight.errors import NoTextureError, TooSmallError
 from sidelight.features.foreground.surround import SMALLEST_SAMPLE, bounds, inside_surround, surround_under_mask
+from sidelight.features.jet.arithmetic import address
 from sidelight.jit import kernel
 from sidelight.photo import Photo
 
@@ -44,7 +45,9 @@ def solid_pixels(photo: Photo) -> Pixels:
     """The largest rectangle inside the mask, for methods that cannot leave pixels out."""
     if photo.mask is None:
         return photo.pixels
-    top, bottom, left, right = _largest_rectangle(photo.mask)
+    top, bottom, left, right = _largest_rectangle(
+        photo.mask.astype(np.uint8, "C"), np.zeros((2, photo.shape[1] + 1), np.int64)
+    )
     return np.ascontiguousarray(photo.pixels[top:bottom, left:right])
 
 
@@ -53,7 +56,7 @@ def require_size(photo: Photo, side: int, purpose: str) -> None:
     height, width = photo.shape
     if min(height, width) < side:
         raise TooSmallError(f"too small: {width}×{height} pixels, and {purpose} needs at least {side}×{side}")
-    if photo.mask is not None and (count := np.count_nonzero(photo.mask)) < side * side // 2:
+    if (count := photo.area) < side * side // 2:
         raise TooSmallError(f"too small: {count} pixels of surface, and {purpose} needs about {side}×{side}")
 
 
@@ -69,16 +72,16 @@ def _is_constant(photo: Photo) -> bool:
 
 
 @kernel
-def _largest_rectangle(mask: Bools) -> tuple[int, int, int, int]:
+def _largest_rectangle(mask: Pixels, zeros: Ints) -> tuple[int, int, int, int]:
     """Top, bottom, left and right, by the largest rectangle under each row's histogram of run heights."""
     height, width = mask.shape
-    runs, stack = np.zeros(width + 1, np.int64), np.zeros(width + 1, np.int64)
+    runs, stack = address(zeros, 0), address(zeros, width + 1)
     best, area = (0, 0, 0, 0), 0
     for row in range(height):
-        depth = 0
+        line, depth = address(mask, row * width), 0
         for column in range(width + 1):
             if column < width:
-                runs[column] = runs[column] + 1 if mask[row, column] else 0
+                runs[column] = runs[column] + 1 if line[column] else 0
             while depth and runs[stack[depth - 1]] >= runs[column]:
                 depth -= 1
                 run, left = runs[stack[depth]], stack[depth - 1] + 1 if depth else 0

@@ -4,6 +4,7 @@ One rule decides: the background is what rays from the frame cross before they m
 they leave could be a sample. A mark on a smooth surface, a pattern of stripes and a shadow in a corner could not.
 """
 
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
@@ -127,6 +128,6 @@ def _rim(mask: Bools, beyond: bool = False) -> Bools:
     return mask & ~(padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:])
 
 
-def _contrast(channels: Pixels, colour: Floats) -> Floats:
+def _contrast(channels: Pixels, colour: Iterable[float]) -> Floats:
     planes = zip(np.moveaxis(channels, -1, 0), colour, strict=False)  # A grey photo has only the first.
     return np.asarray(reduce(np.maximum, (np.abs(plane - np.float32(level)) for plane, level in planes)))

@@ -4,42 +4,43 @@ The statistics of any region are a small function of the sum over its cells (see
 serves a whole photo, sliding windows and masks alike.
 """
 
+from collections.abc import Sequence
 from itertools import accumulate
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sidelight.arrays import Floats
-from sidelight.features.jet.arithmetic import f32, fast_log, mirror, read, u64
+from sidelight.arrays import Floats, Ints
+from sidelight.features.jet.arithmetic import Pointer, address, f32, least, mirror, most, offset_log
 from sidelight.features.jet.derivatives import colour_symbols, grey_symbols
 from sidelight.features.jet.lanes import LANES, add_colour, add_grey, fold, zeroed_lanes
-from sidelight.features.jet.levels import fill_masked, halve, split
+from sidelight.features.jet.levels import fill_masked, halve, mirror_ends, split
 from sidelight.features.jet.products import GREY_SLOTS, SLOTS
 from sidelight.jit import helper, kernel, routine
 from sidelight.photo import Photo
 
 OFFSET = 0.08
 """Added inside the logarithm, as a share of the photo's mean: it quiets shadows, and exposure still cancels."""
-PLENTY = 2**17
-"""A level with more pixels than this gives all but the same statistics from half of its rows."""
+LARGE, PLENTY = 2**17, 2**15
+"""A photo of more pixels than the first has some to spare: the second, spread over a level, give nearly the same."""
 STRIP = 64
 """Rows prepared at a time, so that a large photo's working set stays in cache."""
+SPAN = 256
+"""The most columns that are summed in the same lanes, which float32 can still add up precisely."""
 MARGIN = 5
 """How far the widest filter reaches, in pixels of its level."""
+COLOUR_SLOTS = len(SLOTS) - GREY_SLOTS
 
 
-def cell_sums(
-    photo: Photo, *, cell: int | None = None, levels: int = 4, thin: bool = False, plenty: int = PLENTY
-) -> Floats:
+def cell_sums(photo: Photo, *, cell: int | None = None, levels: int = 4, steps: Sequence[int] = ()) -> Floats:
     """Sum the products over each square cell of a photo, at each level. Exposure and bit depth cancel.
 
     Args:
         photo: Its masked pixels count for nothing.
         cell: The side in the photo's pixels: a power of two, at least 2 ** levels. None makes the photo one cell.
         levels: Of the pyramid. The first is the photo itself.
-        thin: Estimate a level of more than `plenty` pixels from one row of each pair.
-        plenty: For `thin`.
+        steps: From `row_steps`, to estimate the sums of the first levels from some of their rows.
 
     Returns:
         (cell rows, cell columns, levels, slots), float32. The last row and column of cells may be part-filled, and
@@ -53,15 +54,26 @@ def cell_sums(
     height, width = photo.shape
     cell = cell or 1 << max(levels, max(height, width).bit_length())
     sums = np.zeros((-(-height // cell), -(-width // cell), levels, len(SLOTS)), np.float32)
-    coverage = np.empty((0, 0), np.float32) if photo.mask is None else photo.mask.astype(np.float32)
+    coverage = np.empty((0, 0), np.float32) if photo.mask is None else photo.mask.astype(np.float32, "C")
     brightness, colours, work = _allocate(
         (height, width),
         (3 * photo.has_colour, (height + 1) // 2, (width + 1) // 2),
         (7, (STRIP + 2 * MARGIN) * (width + LANES + 2 * MARGIN)),
     )
-    split(photo.channels, brightness, colours)
-    _sum_levels(brightness, colours, coverage, cell, plenty if thin else brightness.size, sums, work)
+    every = np.array([*steps, *[1] * (levels + 1 - len(steps))], np.int64)
+    split(photo.channels, brightness, colours, work)
+    _sum_levels(brightness, colours, coverage, cell, every, sums, work)
     return sums
+
+
+def row_steps(area: int, longest: int) -> list[int]:
+    """How far apart, up to `longest`, the rows that are read may be at each level, in a region of so many pixels.
+
+    >>> row_steps(512 * 512, 8), row_steps(512 * 512, 2), row_steps(256 * 256, 8)
+    ([8, 2], [2, 2], [])
+    """
+    doublings = (area // PLENTY).bit_length() - 1 if area > LARGE else 0
+    return [min(2**power, longest) for power in range(doublings, 0, -2)]
 
 
 def _allocate(*shapes: tuple[int, ...]) -> list[Floats]:
@@ -71,119 +83,151 @@ def _allocate(*shapes: tuple[int, ...]) -> list[Floats]:
     return [block[end - prod(shape) : end].reshape(shape) for shape, end in zip(shapes, ends, strict=True)]
 
 
+class _Level(NamedTuple):
+    """What the planes of one size have in common."""
+
+    height: int
+    width: int
+    gain: float
+    """Brings the photo's mean to 1."""
+    coverage: Pointer
+    is_masked: bool
+    cell: int
+    step: int
+    """Between the rows that are read."""
+
+
 @kernel
 def _sum_levels(
-    brightness: Floats, colours: Floats, coverage: Floats, cell: int, plenty: int, sums: Floats, work: Floats
+    brightness: Floats, colours: Floats, coverage: Floats, cell: int, steps: Ints, sums: Floats, work: Floats
 ) -> None:
-    """Fill `sums`, halving the planes in place from level to level. An empty `coverage` means no mask."""
-    gain = f32(1) / fill_masked(brightness, coverage)
-    red = green = blue = brightness
-    if len(colours):
-        red, green, blue = colours[0], colours[1], colours[2]
-    for level in range(sums.shape[2]):
-        step = 2 if brightness.size > plenty else 1
-        _sum_grey(brightness, gain, coverage, cell >> level, step, sums[:, :, level, :GREY_SLOTS], work)
-        brightness, coverage = halve(brightness), halve(coverage)
-        if len(colours):
-            if level:
-                red, green, blue = halve(red), halve(green), halve(blue)
-            else:
-                for plane in (red, green, blue):
-                    fill_masked(plane, coverage)
-            _sum_colour((red, green, blue), gain, coverage, cell >> (level + 1), sums[:, :, level, GREY_SLOTS:], work)
+    """Fill `sums`, halving the planes in place. Colour is half its level's size. An empty `coverage` is no mask."""
+    (height, width), (_, columns, levels, slots) = brightness.shape, sums.shape
+    grey, cover, spare, is_masked = address(brightness, 0), address(coverage, 0), address(work, 0), coverage.size > 0
+    channels, apart = colours.shape[0], colours.size // 3
+    gain = f32(1) / fill_masked(grey, cover, is_masked, height, width)
+    for octave in range(levels + 1):
+        level = _Level(height, width, gain, cover, is_masked, cell >> octave, address(steps, octave)[0])
+        if octave < levels:
+            _sum_planes(grey, 0, level, address(sums, octave * slots), columns, levels * slots, spare)
+        if octave and channels:
+            own = address(sums, (octave - 1) * slots + GREY_SLOTS)
+            _sum_planes(address(colours, 0), apart, level, own, columns, levels * slots, spare)
+        half_height, half_width = (height + 1) >> 1, (width + 1) >> 1
+        halve(grey, width, height, width, grey, half_width, spare)
+        if is_masked:
+            halve(cover, width, height, width, cover, half_width, spare)
+        for channel in range(channels):
+            plane = address(colours, channel * apart)
+            if octave:
+                halve(plane, width, height, width, plane, half_width, spare)
+            elif is_masked:
+                fill_masked(plane, cover, is_masked, half_height, half_width)
+        height, width = half_height, half_width
 
 
 @routine
-def _sum_grey(plane: Floats, gain: Any, coverage: Floats, cell: int, step: int, sums: Floats, work: Floats) -> None:
-    height, width = plane.shape
-    stride = -(-width // LANES) * LANES + 2 * MARGIN
-    weights, logs, smooth, coarse, linear = work[0], work[1], work[2], work[3], work[4]
-    for top in range(0, height, STRIP):
-        rows = min(STRIP, height - top)
-        _load(plane, top, rows, stride, gain, linear, logs)
-        _load_weights(coverage, top, rows, width, stride, weights, linear, smooth)
-        _blur_twice(logs, smooth, coarse, rows, stride)
+def _sum_planes(
+    planes: Pointer, apart: int, level: _Level, sums: Pointer, columns: int, slots: int, work: Pointer
+) -> None:
+    """Of brightness, or of three colours that lie `apart`. `sums` has `columns` of cells, of `slots` each."""
+    width, cell, step = level.width, level.cell, level.step
+    stride = (width + LANES - 1 & -LANES) + 2 * MARGIN
+    size, span = (STRIP + 2 * MARGIN) * stride, least(most(cell, LANES), SPAN)
+    # Brightness needs no linear values, and puts its two blurs in their place.
+    weights, logs, linear = work, address(work, size), address(work, (4 if apart else 2) * size)
+    for top in range(0, level.height, STRIP):
+        rows = least(STRIP, level.height - top)
+        _load_weights(level, top, rows, stride, weights, logs, linear)
+        for channel in range(3 if apart else 1):
+            at = channel * size
+            _load(
+                address(planes, channel * apart),
+                level,
+                level.gain,
+                top,
+                rows,
+                stride,
+                address(linear, at),
+                address(logs, at),
+            )
+        if not apart:
+            _blur_twice(logs, linear, address(linear, size), rows, stride)
         for band in range(0, rows, cell):
-            for left in range(0, width, LANES):
-                lanes = zeroed_lanes()
-                # Blocks take even and odd rows by turns: always the same ones would beat against a fine weave.
-                first = band + (left // LANES & (step - 1))
-                for row in range(first, min(band + cell, rows), step):
-                    start = (row + MARGIN) * stride + MARGIN + left
-                    for lane in range(LANES):
-                        at = start + lane
-                        add_grey(lanes, lane, read(weights, at), grey_symbols(logs, smooth, coarse, at, stride))
-                fold(lanes, f32(step), left, width, cell, sums[(top + band) // cell])
+            for first in range(0, width, span):
+                lanes = zeroed_lanes(GREY_SLOTS)
+                for left in range(first, least(first + span, width), LANES):
+                    # Blocks start at different rows: always the same ones would beat against a fine weave.
+                    for row in range(band + (3 * left // LANES & step - 1), least(band + cell, rows), step):
+                        at = (row + MARGIN) * stride + MARGIN + left
+                        weight = address(weights, at if level.is_masked else MARGIN * stride + MARGIN + left)
+                        if apart:
+                            _add_colours(lanes, weight, address(linear, at), address(logs, at), stride, size)
+                        else:
+                            _add_greys(lanes, weight, address(logs, at), stride, size)
+                own = address(sums, ((top + band) // cell * columns + first // cell) * slots)
+                count = COLOUR_SLOTS if apart else GREY_SLOTS
+                fold(lanes, count, cell, least(LANES, width - first), f32(step), own, slots)
+
+
+@helper
+def _add_greys(lanes: Pointer, weights: Pointer, logs: Pointer, stride: int, size: int) -> None:
+    for lane in range(LANES):
+        symbols = grey_symbols(address(logs, lane), address(logs, lane + size), address(logs, lane + 2 * size), stride)
+        add_grey(lanes, lane, weights[lane], symbols)
+
+
+@helper
+def _add_colours(lanes: Pointer, weights: Pointer, linear: Pointer, logs: Pointer, stride: int, size: int) -> None:
+    for lane in range(LANES):
+        add_colour(lanes, lane, weights[lane], colour_symbols(address(linear, lane), address(logs, lane), stride, size))
 
 
 @routine
-def _sum_colour(planes: Any, gain: Any, coverage: Floats, cell: int, sums: Floats, work: Floats) -> None:
-    height, width = planes[0].shape
-    stride = -(-width // LANES) * LANES + 2 * MARGIN
-    size = (STRIP + 2 * MARGIN) * stride
-    weights, linear, logs = work[0], work[1:4].reshape(-1), work[4:7].reshape(-1)
-    for top in range(0, height, STRIP):
-        rows = min(STRIP, height - top)
-        _load_weights(coverage, top, rows, width, stride, weights, linear, logs)
-        for channel in range(3):
-            _load(planes[channel], top, rows, stride, gain, linear[channel * size :], logs[channel * size :])
-        for band in range(0, rows, cell):
-            for left in range(0, width, LANES):
-                lanes = zeroed_lanes()
-                for row in range(band, min(band + cell, rows)):
-                    start = (row + MARGIN) * stride + MARGIN + left
-                    for lane in range(LANES):
-                        at = start + lane
-                        add_colour(lanes, lane, read(weights, at), colour_symbols(linear, logs, at, stride, size))
-                fold(lanes, f32(1), left, width, cell, sums[(top + band) // cell])
-
-
-@routine
-def _load(plane: Floats, top: int, rows: int, stride: int, gain: Any, linear: Floats, logs: Floats) -> None:
-    """A strip of `plane` with a mirrored margin, flat with `stride` values a row, and its logarithm."""
-    height, width = plane.shape
+def _load(
+    plane: Pointer, level: _Level, gain: Any, top: int, rows: int, stride: int, linear: Pointer, logs: Pointer
+) -> None:
+    """Some rows of `plane` with a mirrored margin, `stride` values apart, and their logarithms."""
     for row in range(rows + 2 * MARGIN):
-        line, start = plane[mirror(top + row - MARGIN, height)], row * stride + MARGIN
-        for x in range(width):
-            linear[u64(start + x)] = line[x] * gain
-        for x in range(-MARGIN, 0):
-            linear[u64(start + x)] = line[mirror(x, width)] * gain
-        for x in range(width, stride - MARGIN):
-            linear[u64(start + x)] = line[mirror(x, width)] * gain
-    for at in range((rows + 2 * MARGIN) * stride):
-        logs[at] = fast_log(max(linear[at], f32(-OFFSET / 2)) + f32(OFFSET))
+        line = address(plane, mirror(top + row - MARGIN, level.height) * level.width)
+        out, logs_out = address(linear, row * stride + MARGIN), address(logs, row * stride + MARGIN)
+        for x in range(level.width):
+            out[x] = value = line[x] * gain
+            logs_out[x] = offset_log(value, f32(OFFSET))
+        mirror_ends(out, level.width, MARGIN, stride - MARGIN)
+        mirror_ends(logs_out, level.width, MARGIN, stride - MARGIN)
 
 
 @routine
 def _load_weights(
-    coverage: Floats, top: int, rows: int, width: int, stride: int, weights: Floats, spare: Floats, spare_too: Floats
+    level: _Level, top: int, rows: int, stride: int, weights: Pointer, spare: Pointer, blurred: Pointer
 ) -> None:
-    """How much each pixel of a strip counts: 0 past the last column, and little within a filter's reach of the mask."""
-    if len(coverage):
-        _load(coverage, top, rows, stride, f32(1), weights, spare)
-        _blur_twice(weights, spare, spare_too, rows, stride)
-    for row in range(MARGIN, rows + MARGIN):
-        start = row * stride + MARGIN
-        for x in range(width):
-            at = u64(start + x)
-            weights[at] = weights[at] * spare_too[at] ** 4 if len(coverage) else f32(1)
-        for x in range(width, stride - MARGIN):
-            weights[u64(start + x)] = 0
+    """How much each pixel of a strip counts: 0 past the last column, and little within a filter's reach of the mask.
+
+    Without a mask, the first row serves for all.
+    """
+    if level.is_masked:
+        _load(level.coverage, level, f32(1), top, rows, stride, weights, spare)
+        _blur_twice(weights, spare, blurred, rows, stride)
+    for row in range(MARGIN, MARGIN + (rows if level.is_masked else 1)):
+        line, near = address(weights, row * stride + MARGIN), address(blurred, row * stride + MARGIN)
+        for x in range(stride - MARGIN):
+            squared = near[x] * near[x]
+            line[x] = f32(0) if x >= level.width else line[x] * squared * squared if level.is_masked else f32(1)
 
 
 @routine
-def _blur_twice(strip: Floats, once: Floats, twice: Floats, rows: int, stride: int) -> None:
+def _blur_twice(strip: Pointer, once: Pointer, twice: Pointer, rows: int, stride: int) -> None:
     """(1 2 1) / 4 both ways, then again with the taps two apart. Each blur eats into the margin."""
     size, corner = (rows + 2 * MARGIN) * stride, stride + 1
-    for step in range(size - 2 * corner):
-        once[u64(corner + step)] = _binomial(strip, corner + step, 1, stride)
-    for step in range(size - 6 * corner):
-        twice[u64(3 * corner + step)] = _binomial(once, 3 * corner + step, 2, 2 * stride)
+    _blur(address(strip, corner), address(once, corner), size - 2 * corner, 1, stride)
+    _blur(address(once, 3 * corner), address(twice, 3 * corner), size - 6 * corner, 2, 2 * stride)
 
 
-@helper
-def _binomial(plane: Floats, at: int, right: int, down: int) -> Any:
-    corners = read(plane, at - down - right) + read(plane, at - down + right)
-    corners += read(plane, at + down - right) + read(plane, at + down + right)
-    sides = read(plane, at - down) + read(plane, at + down) + read(plane, at - right) + read(plane, at + right)
-    return corners * f32(1 / 16) + sides * f32(1 / 8) + read(plane, at) * f32(1 / 4)
+@routine
+def _blur(strip: Pointer, blurred: Pointer, count: int, right: int, down: int) -> None:
+    for x in range(count):
+        at = address(strip, x)
+        corners = at[-down - right] + at[right - down] + at[down - right] + at[down + right]
+        sides = at[-down] + at[down] + at[-right] + at[right]
+        blurred[x] = corners * f32(1 / 16) + sides * f32(1 / 8) + at[0] * f32(1 / 4)

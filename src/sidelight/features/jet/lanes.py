@@ -8,9 +8,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from sidelight.arrays import Floats
 from sidelight.features.jet import products
-from sidelight.features.jet.arithmetic import f32
+from sidelight.features.jet.arithmetic import Pointer, address, f32
 from sidelight.features.jet.terms import Term
 from sidelight.jit import helper
 
@@ -18,10 +17,10 @@ LANES = 16
 """Columns summed side by side: the widest vector register."""
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def zeroed_lanes(typing_context: Any) -> Any:
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def zeroed_lanes(typing_context: Any, slots: Any) -> Any:
     """A sum per slot and lane on the stack, where the compiler can see that no image overlaps them."""
-    size = products.GREY_SLOTS * LANES
+    size = slots.literal_value * LANES
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = cgutils.alloca_once(builder, context.get_value_type(types.float32), size=size)
@@ -29,7 +28,7 @@ def zeroed_lanes(typing_context: Any) -> Any:
         cgutils.memset(builder, lanes, cgutils.intp_t(size * 4), 0)
         return lanes
 
-    return types.CPointer(types.float32)(), generate
+    return types.CPointer(types.float32)(slots), generate
 
 
 def _adder(symbols: Sequence[Term], terms: Sequence[Term]) -> Any:
@@ -37,10 +36,8 @@ def _adder(symbols: Sequence[Term], terms: Sequence[Term]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, lane, weight, values = arguments
-        known = {
-            symbol: cgutils.unpack_tuple(builder, value, 2) if symbol.order else [value]
-            for symbol, value in zip(symbols, cgutils.unpack_tuple(builder, values), strict=True)
-        }
+        numbers = iter(cgutils.unpack_tuple(builder, values))
+        known = {symbol: [next(numbers) for _ in products.parts(symbol)] for symbol in symbols}
         for slot, part in enumerate(part for term in terms for part in _emit(builder, known, term)):
             total = builder.gep(builder.gep(lanes, [lane], inbounds=True), [lane.type(slot * LANES)], inbounds=True)
             weighted = builder.fmul(weight, part, flags=["fast"])
@@ -83,16 +80,16 @@ def _emit(builder: Any, known: dict[Term, list[Any]], term: Term) -> list[Any]:
 
 
 @helper
-def fold(lanes: Any, gain: Any, left: int, width: int, cell: int, cells: Floats) -> None:
-    """Add the lanes, which start at column `left`, into their cells: (cell columns, slots)."""
+def fold(lanes: Pointer, slots: int, cell: int, columns: int, gain: Any, sums: Pointer, apart: int) -> None:
+    """Add the first `columns` lanes into the `sums` of their cells, which lie `apart`."""
     if cell >= LANES:
-        for slot in range(cells.shape[1]):
+        for slot in range(slots):
             total = f32(0)
             for lane in range(LANES):
                 total += lanes[slot * LANES + lane]
-            cells[left // cell, slot] += gain * total
+            sums[slot] += gain * total
     else:
-        for lane in range(min(LANES, width - left)):
-            out = cells[(left + lane) // cell]
-            for slot in range(len(out)):
-                out[slot] += gain * lanes[slot * LANES + lane]
+        for lane in range(columns):
+            own = address(sums, lane // cell * apart)
+            for slot in range(slots):
+                own[slot] += gain * lanes[slot * LANES + lane]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sidelight.arrays import Floats, Pixels
-from sidelight.features.jet.arithmetic import f32, read
+from sidelight.features.jet.arithmetic import Pointer, address, f32, least, most
 from sidelight.features.jet.lanes import LANES, zeroed_lanes
 from sidelight.features.local.padding import MARGIN, cell_grid
 from sidelight.jit import helper, kernel
@@ -48,78 +48,65 @@ class ChromaSums(NamedTuple):
 
 
 GREY, CHROMA = len(GreySums._fields), len(ChromaSums._fields)
+SLOTS = GREY + 2 * CHROMA
 
 
-@kernel
-def grey_sums(plane: Floats, weights: Pixels, cell: int) -> Floats:
-    """The `GreySums` of a padded plane, as one array."""
-    sums = np.zeros((GREY, *cell_grid(plane, cell)), np.float32)
-    flat, flat_weights, stride = plane.reshape(-1), weights.reshape(-1), plane.shape[1]
-    for band in range(sums.shape[1]):
-        for left in range(0, stride - 2 * MARGIN, LANES):
-            lanes = zeroed_lanes()
-            for row in range(band * cell, (band + 1) * cell):
-                start = (row + MARGIN) * stride + MARGIN + left
-                for lane in range(LANES):
-                    weight = f32(read(flat_weights, start + lane))
-                    _add(lanes, lane, weight, _grey_terms(flat, start + lane, stride))
-            _fold(lanes, sums, band, left, cell)
+def contrast_sums(planes: Floats, weights: Pixels, cell: int) -> Floats:
+    """(sums, cell rows, cell columns): the first padded plane's `GreySums`, then each other one's `ChromaSums`."""
+    sums = np.zeros((GREY + CHROMA * (len(planes) - 1), *cell_grid(planes[0], cell)), np.float32)
+    _sum_cells(planes, weights, cell, sums)
     return sums
 
 
 @kernel
-def chroma_sums(plane: Floats, brightness: Floats, weights: Pixels, cell: int) -> Floats:
-    """The `ChromaSums` of a padded plane, as one array."""
-    sums = np.zeros((CHROMA, *cell_grid(plane, cell)), np.float32)
-    flat, grey, flat_weights, stride = plane.reshape(-1), brightness.reshape(-1), weights.reshape(-1), plane.shape[1]
-    for band in range(sums.shape[1]):
+def _sum_cells(planes: Floats, weights: Pixels, cell: int, sums: Floats) -> None:
+    (count, height, stride), (slots, bands, columns) = planes.shape, sums.shape
+    for band in range(bands):
         for left in range(0, stride - 2 * MARGIN, LANES):
-            lanes = zeroed_lanes()
-            for row in range(band * cell, (band + 1) * cell):
-                start = (row + MARGIN) * stride + MARGIN + left
+            lanes, corner = zeroed_lanes(SLOTS), (band * cell + MARGIN) * stride + MARGIN + left
+            for start in range(corner, corner + cell * stride, stride):
+                grey, counts = address(planes, start), address(weights, start)
                 for lane in range(LANES):
-                    at = start + lane
-                    weight = f32(read(flat_weights, at))
-                    c = _grain(flat, at, stride)
-                    _add(lanes, lane, weight, (read(flat, at), abs(c), c if _grain(grey, at, stride) > 0 else -c))
-            _fold(lanes, sums, band, left, cell)
-    return sums
+                    _add(address(lanes, lane), f32(counts[lane]), _grey_terms(address(grey, lane), stride))
+                for index in range(1, count):
+                    colour, own = (
+                        address(grey, index * height * stride),
+                        address(lanes, (GREY + CHROMA * (index - 1)) * LANES),
+                    )
+                    for lane in range(LANES):
+                        c, b = _grain(address(colour, lane), stride), _grain(address(grey, lane), stride)
+                        _add(address(own, lane), f32(counts[lane]), (colour[lane], abs(c), c if b > 0 else -c))
+            for lane in range(0, LANES, 4):  # A cell is a multiple of 4 pixels wide.
+                total = address(sums, band * columns + (left + lane) // cell)
+                for slot in range(slots):
+                    four = address(lanes, slot * LANES + lane)
+                    total[slot * bands * columns] += four[0] + four[1] + four[2] + four[3]
 
 
 @helper
-def _grey_terms(plane: Floats, at: int, stride: int) -> tuple[Any, ...]:
+def _grey_terms(at: Pointer, stride: int) -> tuple[Any, ...]:
     # Scharr's weights, which answer nearly alike in every direction.
-    rising = read(plane, at - stride + 1) - read(plane, at + stride - 1)
-    falling = read(plane, at + stride + 1) - read(plane, at - stride - 1)
-    x = (read(plane, at + 1) - read(plane, at - 1)) * f32(10 / 32) + (rising + falling) * f32(3 / 32)
-    y = (read(plane, at - stride) - read(plane, at + stride)) * f32(10 / 32) + (rising - falling) * f32(3 / 32)
-    energy, b = x * x + y * y, _grain(plane, at, stride)
+    rising = at[-stride + 1] - at[stride - 1]
+    falling = at[stride + 1] - at[-stride - 1]
+    x = (at[1] - at[-1]) * f32(10 / 32) + (rising + falling) * f32(3 / 32)
+    y = (at[-stride] - at[stride]) * f32(10 / 32) + (rising - falling) * f32(3 / 32)
+    energy, b = x * x + y * y, _grain(at, stride)
     over_slope = f32(1) / np.sqrt(energy + f32(1e-12))
-    bright, dark = max(b, f32(0)), min(b, f32(0))
+    bright, dark = most(b, f32(0)), least(b, f32(0))
     x2, y2 = (x * x - y * y) * over_slope, f32(2) * x * y * over_slope
     x4, y4 = (x2 * x2 - y2 * y2) * over_slope, f32(2) * x2 * y2 * over_slope
-    return f32(1), read(plane, at), energy * over_slope, energy, x2, y2, x4, y4, abs(b), bright * bright, dark * dark
+    return f32(1), at[0], energy * over_slope, energy, x2, y2, x4, y4, abs(b), bright * bright, dark * dark
 
 
 @helper
-def _grain(plane: Floats, at: int, stride: int) -> Any:
-    corners = read(plane, at - stride - 1) + read(plane, at - stride + 1)
-    corners += read(plane, at + stride - 1) + read(plane, at + stride + 1)
-    sides = read(plane, at - stride) + read(plane, at + stride) + read(plane, at - 1) + read(plane, at + 1)
-    return read(plane, at) * f32(3 / 4) - sides * f32(1 / 8) - corners * f32(1 / 16)
+def _grain(at: Pointer, stride: int) -> Any:
+    corners = at[-stride - 1] + at[-stride + 1]
+    corners += at[stride - 1] + at[stride + 1]
+    sides = at[-stride] + at[stride] + at[-1] + at[1]
+    return at[0] * f32(3 / 4) - sides * f32(1 / 8) - corners * f32(1 / 16)
 
 
 @helper
-def _add(lanes: Any, lane: int, weight: Any, terms: tuple[Any, ...]) -> None:
+def _add(lane: Pointer, weight: Any, terms: tuple[Any, ...]) -> None:
     for slot in range(len(terms)):
-        lanes[slot * LANES + lane] += weight * terms[slot]
-
-
-@helper
-def _fold(lanes: Any, sums: Floats, band: int, left: int, cell: int) -> None:
-    """Add the lanes, which start at column `left`, into their cells. A cell is a multiple of 4 pixels wide."""
-    for lane in range(0, LANES, 4):
-        column = (left + lane) // cell
-        for slot in range(len(sums)):
-            at = slot * LANES + lane
-            sums[slot, band, column] += lanes[at] + lanes[at + 1] + lanes[at + 2] + lanes[at + 3]
+        lane[slot * LANES] += weight * terms[slot]

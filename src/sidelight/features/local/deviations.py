@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
-from sidelight.features.local.contrast import CHROMA, GREY, ChromaSums, GreySums, chroma_sums, grey_sums
+from sidelight.features.jet.arithmetic import Pointer, address, least, most
+from sidelight.features.local.contrast import CHROMA, GREY, ChromaSums, GreySums, contrast_sums
 from sidelight.features.local.padding import Level, pyramid
 from sidelight.features.local.ridges import ridge_strengths
-from sidelight.jit import helper, kernel
+from sidelight.jit import kernel, routine
 from sidelight.photo import Photo
 
 CELL = 8
@@ -93,10 +94,9 @@ def deviations(photo: Photo, most_scales: int | None = None) -> list[Deviations]
 
 
 def _measure(level: Level, side: int) -> _Cells:
-    brightness, *colours = level.planes
-    grey = grey_sums(brightness, level.weights, side)
-    sums = np.concatenate([grey, *(chroma_sums(plane, brightness, level.weights, side) for plane in colours)])
-    return _Cells(sums, ridge_strengths(brightness, level.weights, side), side)
+    return _Cells(
+        contrast_sums(level.planes, level.weights, side), ridge_strengths(level.planes[0], level.weights, side), side
+    )
 
 
 def _merged(cells: _Cells) -> _Cells:
@@ -161,22 +161,29 @@ def _medians(rows: Floats) -> Floats:
     return sample[..., sample.shape[-1] // 2, None]
 
 
-@kernel
 def _around(values: Floats, reach: int, largest: bool) -> Floats:
     """The sum over the square that runs `reach` cells each way from each cell; or its largest value, or 0."""
-    count, rows, columns = values.shape
-    joined, line = np.zeros(values.shape, np.float32), np.zeros(columns + 2 * reach, np.float32)
-    for index in range(count):
-        for row in range(rows):
-            line[:] = 0
-            for other in range(max(row - reach, 0), min(row + reach + 1, rows)):
-                _join(line[reach:], values[index, other], largest)
-            for shift in range(2 * reach + 1):
-                _join(joined[index, row], line[shift : shift + columns], largest)
+    joined = np.zeros(values.shape, np.float32)
+    _join_around(
+        np.ascontiguousarray(values), reach, largest, joined, np.empty(values.shape[2] + 2 * reach, np.float32)
+    )
     return joined
 
 
-@helper
-def _join(total: Floats, values: Floats, largest: bool) -> None:
-    for x in range(len(values)):
-        total[x] = max(total[x], values[x]) if largest else total[x] + values[x]
+@kernel
+def _join_around(values: Floats, reach: int, largest: bool, joined: Floats, spare: Floats) -> None:
+    (count, rows, columns), line = values.shape, address(spare, 0)
+    for index in range(count):
+        for row in range(rows):
+            for x in range(columns + 2 * reach):
+                line[x] = 0
+            for other in range(most(row - reach, 0), least(row + reach + 1, rows)):
+                _join(address(line, reach), address(values, (index * rows + other) * columns), columns, largest)
+            for shift in range(2 * reach + 1):
+                _join(address(joined, (index * rows + row) * columns), address(line, shift), columns, largest)
+
+
+@routine
+def _join(total: Pointer, values: Pointer, count: int, largest: bool) -> None:
+    for x in range(count):
+        total[x] = most(total[x], values[x]) if largest else total[x] + values[x]

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.ndimage import minimum_filter
 
 from sidelight.arrays import Bools, Floats, Pixels
-from sidelight.features.jet.arithmetic import f32, fast_log, mirror, read, u64
+from sidelight.features.jet.arithmetic import address, f32, mirror, offset_log
 from sidelight.features.jet.lanes import LANES
-from sidelight.jit import helper, kernel, routine
-from sidelight.photo import LUMA, Photo
+from sidelight.features.jet.levels import halve, mirror_ends, to_grey
+from sidelight.jit import kernel
+from sidelight.photo import Photo
 
 MARGIN = 8
 """How far the widest filter reaches, in pixels of its level."""
@@ -32,22 +33,22 @@ class Level(NamedTuple):
 
 
 def pyramid(photo: Photo) -> Iterator[Level]:
-    """The photo, then its half, its quarter and so on. Only the level in hand is kept in memory."""
+    """The photo, then its half, its quarter and so on. Only the level in hand and the next are kept in memory."""
     shape, mask = photo.shape, photo.mask
     planes = _blank(photo.channels.shape[2], shape)
     sample = photo.channels[::3, ::3] if mask is None else photo.channels[::3, ::3][mask[::3, ::3]]
-    _take_logs(photo.channels, f32(1 / max(np.abs(sample, dtype=np.float32).mean(), 1e-30)), planes)
+    spare = np.empty(3 * shape[1], np.float32)
+    _take_logs(photo.channels, f32(1 / max(np.abs(sample, dtype=np.float32).mean(), 1e-30)), planes, spare)
     if mask is not None:
         _fill_masked(planes, mask)
     while True:
-        _mirror_margins(planes, *shape)
+        half = (shape[0] + 1) // 2, (shape[1] + 1) // 2
+        halved = _blank(len(planes), half)
+        _mirror_and_halve(planes, *shape, halved, spare)
         yield Level(shape, planes, _weights(planes[0], shape, mask))
-        shape = (shape[0] + 1) // 2, (shape[1] + 1) // 2
-        planes = _halve(planes, _blank(len(planes), shape), *shape)
-        mask = None if mask is None else mask[::2, ::2]
+        shape, planes, mask = half, halved, None if mask is None else mask[::2, ::2]
 
 
-@helper
 def cell_grid(plane: Floats, cell: int) -> tuple[int, int]:
     """The rows and columns of cells in a padded plane."""
     return (plane.shape[0] - 2 * MARGIN) // cell, (plane.shape[1] - 2 * MARGIN) // cell
@@ -75,64 +76,33 @@ def _weights(plane: Floats, shape: tuple[int, int], mask: Bools | None) -> Pixel
 
 
 @kernel
-def _take_logs(channels: Pixels, gain: float, planes: Floats) -> None:
-    height, width, count = channels.shape
-    lines = channels.reshape(height, width * count)
-    logs = np.empty(3 * width, np.float32)
+def _take_logs(channels: Pixels, gain: float, planes: Floats, spare: Floats) -> None:
+    (height, width, count), (_, rows, stride) = channels.shape, planes.shape
+    logs = address(spare, 0)
     for row in range(height):
-        line, brightness = lines[row], planes[0, MARGIN + row, MARGIN:]
-        if count == 1:
+        line, brightness = address(channels, row * width * count), address(planes, (MARGIN + row) * stride + MARGIN)
+        to_grey(line, width, count, brightness)
+        for x in range(width):
+            brightness[x] = offset_log(brightness[x] * gain, f32(OFFSET))
+        if count == 3:
+            for x in range(3 * width):
+                logs[x] = offset_log(f32(line[x]) * gain, f32(OFFSET))
+            redness, yellowness = address(brightness, rows * stride), address(brightness, 2 * rows * stride)
             for x in range(width):
-                brightness[x] = _log(f32(line[x]) * gain)
-            continue
-        for x in range(width):
-            red, green, blue = f32(read(line, 3 * x)), f32(read(line, 3 * x + 1)), f32(read(line, 3 * x + 2))
-            brightness[x] = _log((f32(LUMA[0]) * red + f32(LUMA[1]) * green + f32(LUMA[2]) * blue) * gain)
-        for x in range(3 * width):
-            logs[x] = _log(f32(line[x]) * gain)
-        redness, yellowness = planes[1, MARGIN + row, MARGIN:], planes[2, MARGIN + row, MARGIN:]
-        for x in range(width):
-            red, green, blue = read(logs, 3 * x), read(logs, 3 * x + 1), read(logs, 3 * x + 2)
-            redness[x], yellowness[x] = red - green, (red + green) * f32(0.5) - blue
-
-
-@helper
-def _log(value: float) -> float:
-    return fast_log(max(value, f32(-OFFSET / 2)) + f32(OFFSET))  # type: ignore[no-any-return]
+                red, green, blue = logs[3 * x], logs[3 * x + 1], logs[3 * x + 2]
+                redness[x], yellowness[x] = red - green, (red + green) * f32(0.5) - blue
 
 
 @kernel
-def _mirror_margins(planes: Floats, height: int, width: int) -> None:
-    for plane in planes:
-        for row in range(MARGIN, MARGIN + height):
-            _mirror_ends(plane[row], width)
-        for row in range(len(plane)):
-            if not MARGIN <= row < MARGIN + height:
-                line, out = plane[MARGIN:][mirror(row - MARGIN, height)], plane[row]
-                for x in range(len(out)):
-                    out[x] = line[x]
-
-
-@routine
-def _mirror_ends(line: Floats, width: int) -> None:
-    for x in range(MARGIN):
-        line[x] = line[u64(MARGIN) + mirror(x - MARGIN, width)]
-    for x in range(MARGIN + width, len(line)):
-        line[x] = line[u64(MARGIN) + mirror(x - MARGIN, width)]
-
-
-@kernel
-def _halve(planes: Floats, halved: Floats, height: int, width: int) -> Floats:
-    """Fill the (height, width) inside of `halved`. The even kernel, (1 3 3 1) / 8, keeps the cells aligned."""
-    blend = np.empty(planes.shape[2], np.float32)
-    for index in range(len(planes)):
-        for row in range(height):
-            top = MARGIN + 2 * row - 1
-            a, b, c, d = planes[index, top], planes[index, top + 1], planes[index, top + 2], planes[index, top + 3]
-            for x in range(len(blend)):
-                blend[x] = (a[x] + d[x] + f32(3) * (b[x] + c[x])) * f32(1 / 64)
-            out = halved[index, MARGIN + row, MARGIN:]
-            for x in range(width):
-                at = MARGIN + 2 * x - 1
-                out[x] = read(blend, at) + read(blend, at + 3) + f32(3) * (read(blend, at + 1) + read(blend, at + 2))
-    return halved
+def _mirror_and_halve(planes: Floats, height: int, width: int, halved: Floats, spare: Floats) -> None:
+    """Fill the margins of `planes`, around their (height, width) inside, and then the inside of `halved`."""
+    (count, rows, stride), (_, half_rows, half_stride) = planes.shape, halved.shape
+    for index in range(count):
+        inside = address(planes, (index * rows + MARGIN) * stride + MARGIN)
+        for row in range(-MARGIN, rows - MARGIN):
+            line, source = address(inside, row * stride), address(inside, mirror(row, height) * stride)
+            for x in range(0 if 0 <= row < height else width):
+                line[x] = source[x]
+            mirror_ends(line, width, MARGIN, stride - MARGIN)
+        half = address(halved, (index * half_rows + MARGIN) * half_stride + MARGIN)
+        halve(inside, stride, height, width, half, half_stride, address(spare, 0))

@@ -7,13 +7,14 @@ cancel. The kernel handles four steep directions; the other four are steep in th
 
 import numpy as np
 
-from sidelight.arrays import Floats, Pixels
-from sidelight.features.jet.arithmetic import f32, read, u64
+from sidelight.arrays import Floats, Ints, Pixels
+from sidelight.features.jet.arithmetic import Pointer, address, f32, least, most
 from sidelight.features.local.padding import MARGIN, cell_grid
-from sidelight.jit import helper, kernel, routine
+from sidelight.jit import kernel, routine
 
 SLOPES = np.tan(np.radians([-22.5, 0, 22.5, 45]))
 """In columns per row."""
+DIRECTIONS = len(SLOPES)
 REACH = 5
 """A line runs this many rows each way from its middle."""
 FLANK = 3
@@ -32,77 +33,76 @@ _FLANKS = np.rint(FLANK * np.hypot(1, SLOPES)).astype(np.int64)
 
 def ridge_strengths(plane: Floats, weights: Pixels, cell: int) -> Floats:
     """(2, cell rows, cell columns): the strongest bright and dark line of a padded plane, over the usual contrast."""
-    steep = _steep_ridges(plane, weights, cell, _ROWS * plane.shape[1] + _COLUMNS, _FLANKS)
-    flat = _steep_ridges(plane.T.copy(), weights.T.copy(), cell, _ROWS * plane.shape[0] - _COLUMNS, _FLANKS)
+    steep, flat = _steep_ridges(plane, weights, cell, 1), _steep_ridges(plane.T.copy(), weights.T.copy(), cell, -1)
     return np.asarray(np.maximum(steep, flat.swapaxes(1, 2), out=steep))
 
 
-@kernel
-def _steep_ridges(plane: Floats, weights: Pixels, cell: int, steps: Pixels, flanks: Pixels) -> Floats:
-    """`steps` lead from a line's middle to its pixels on one side, in the flattened plane, for each direction."""
-    peaks = np.empty((2, *cell_grid(plane, cell)), np.float32)
-    lines, width = np.empty(plane.shape[1], np.float32), plane.shape[1] - 2 * MARGIN
-    bright, dark = np.empty(width, np.float32), np.empty(width, np.float32)
-    gains = np.empty(len(steps), np.float32)
-    for direction in range(len(steps)):
-        gains[direction] = 1 / (_usual(plane, weights, steps[direction], flanks[direction], lines) + LEAST_CONTRAST)
-    for band in range(peaks.shape[1]):
-        for x in range(width):
-            bright[x] = dark[x] = 0
-        for row in range(MARGIN + band * cell, MARGIN + (band + 1) * cell, ROW_STEP):
-            for direction in range(len(steps)):
-                _sum_lines(plane, row, steps[direction], lines)
-                _raise_peaks(lines, flanks[direction], gains[direction], weights[row, MARGIN:], bright, dark)
-        _fold(bright, cell, peaks[0, band])
-        _fold(dark, cell, peaks[1, band])
+def _steep_ridges(plane: Floats, weights: Pixels, cell: int, lean: int) -> Floats:
+    peaks, work = np.empty((2, *cell_grid(plane, cell)), np.float32), np.empty((4, plane.shape[1]), np.float32)
+    _find_peaks(plane, weights, cell, _ROWS * plane.shape[1] + lean * _COLUMNS, _FLANKS, peaks, work)
     return peaks
 
 
-@routine
-def _usual(plane: Floats, weights: Pixels, steps: Pixels, flank: int, lines: Floats) -> float:
-    """The mean size of a line's contrast with its flanks. The step is odd, so that it seldom beats against a weave."""
-    total, count = 0.0, 0.0
-    for row in range(MARGIN, len(plane) - MARGIN, len(plane) // USUAL_ROWS | 1):
-        _sum_lines(plane, row, steps, lines)
-        counts, row_total, row_count = weights[row, MARGIN:], f32(0), f32(0)
-        for x in range(len(lines) - 2 * MARGIN):
-            one, other = _against_flanks(lines, x, flank)
-            row_total += abs(one + other) * f32(counts[x])
-            row_count += f32(counts[x])
-        total, count = total + row_total / 2, count + row_count
-    return total / max(count, 1.0)
+@kernel
+def _find_peaks(
+    plane: Floats, weights: Pixels, cell: int, steps: Ints, flanks: Ints, peaks: Floats, work: Floats
+) -> None:
+    """`steps` lead from a line's middle to its pixels on one side, in the flattened plane, for each direction."""
+    (height, stride), (_, bands, columns), width = plane.shape, peaks.shape, plane.shape[1] - 2 * MARGIN
+    lines, gains, flank = address(work, MARGIN), address(work, stride), address(flanks, 0)
+    bright, dark = address(work, 2 * stride), address(work, 3 * stride)
+    for direction in range(DIRECTIONS):
+        # The mean size of a line's contrast with its flanks. The step is odd, so that it seldom beats against a weave.
+        total, count = 0.0, 0.0
+        for row in range(MARGIN, height - MARGIN, height // USUAL_ROWS | 1):
+            _sum_lines(address(plane, row * stride), address(steps, direction * REACH), stride, address(work, 0))
+            row_total, row_count = _contrast(lines, flank[direction], address(weights, row * stride + MARGIN), width)
+            total, count = total + row_total, count + row_count
+        gains[direction] = 1 / (total / most(count, 1.0) + LEAST_CONTRAST)
+    for band in range(bands):
+        for x in range(2 * stride):
+            bright[x] = 0
+        for row in range(MARGIN + band * cell, MARGIN + (band + 1) * cell, ROW_STEP):
+            counts = address(weights, row * stride + MARGIN)
+            for direction in range(DIRECTIONS):
+                _sum_lines(address(plane, row * stride), address(steps, direction * REACH), stride, address(work, 0))
+                _raise_peaks(lines, flank[direction], gains[direction], counts, width, bright, dark)
+        _fold(bright, cell, columns, address(peaks, band * columns))
+        _fold(dark, cell, columns, address(peaks, (bands + band) * columns))
 
 
 @routine
-def _sum_lines(plane: Floats, row: int, steps: Pixels, lines: Floats) -> None:
-    flat, start = plane.reshape(-1), row * plane.shape[1]
+def _sum_lines(row: Pointer, steps: Pointer, count: int, lines: Pointer) -> None:
     a, b, c, d, e = steps[0], steps[1], steps[2], steps[3], steps[4]  # In registers, so that the loop is vectorised.
-    for x in range(len(lines)):
-        at = start + x
-        ahead = read(flat, at + a) + read(flat, at + b) + read(flat, at + c) + read(flat, at + d) + read(flat, at + e)
-        behind = read(flat, at - a) + read(flat, at - b) + read(flat, at - c) + read(flat, at - d) + read(flat, at - e)
-        lines[x] = behind + read(flat, at) + ahead
-
-
-@helper
-def _against_flanks(lines: Floats, x: int, flank: int) -> tuple[float, float]:
-    middle = read(lines, MARGIN + x)
-    return middle - read(lines, MARGIN + x - flank), middle - read(lines, MARGIN + x + flank)
+    for x in range(count):
+        at = address(row, x)
+        lines[x] = at[-a] + at[-b] + at[-c] + at[-d] + at[-e] + at[0] + at[a] + at[b] + at[c] + at[d] + at[e]
 
 
 @routine
-def _raise_peaks(lines: Floats, flank: int, gain: float, weights: Pixels, bright: Floats, dark: Floats) -> None:
-    for x in range(len(bright)):
-        one, other = _against_flanks(lines, x, flank)
-        weight = gain * f32(weights[x])
-        bright[x] = max(bright[x], weight * min(one, other))
-        dark[x] = max(dark[x], -weight * max(one, other))
+def _contrast(lines: Pointer, flank: int, weights: Pointer, width: int) -> tuple[float, float]:
+    """Summed along a row; and the sum of the weights."""
+    total, count = f32(0), f32(0)
+    for x in range(width):
+        total += abs(lines[x] - (lines[x - flank] + lines[x + flank]) * f32(0.5)) * f32(weights[x])
+        count += f32(weights[x])
+    return total, count
 
 
 @routine
-def _fold(columns: Floats, cell: int, peaks: Floats) -> None:
-    for index in range(len(peaks)):
+def _raise_peaks(
+    lines: Pointer, flank: int, gain: float, weights: Pointer, width: int, bright: Pointer, dark: Pointer
+) -> None:
+    for x in range(width):
+        one, other, weight = lines[x] - lines[x - flank], lines[x] - lines[x + flank], gain * f32(weights[x])
+        bright[x] = most(bright[x], weight * least(one, other))
+        dark[x] = most(dark[x], -weight * most(one, other))
+
+
+@routine
+def _fold(columns: Pointer, cell: int, count: int, peaks: Pointer) -> None:
+    for index in range(count):
         peak = f32(0)
         for x in range(index * cell, (index + 1) * cell, 4):  # A cell is a multiple of 4 pixels wide.
-            peak = max(peak, read(columns, x), read(columns, x + 1), read(columns, x + 2), read(columns, x + 3))
-        peaks[u64(index)] = peak
+            peak = most(most(peak, columns[x]), most(most(columns[x + 1], columns[x + 2]), columns[x + 3]))
+        peaks[index] = peak

@@ -19,6 +19,8 @@ from sidelight.io.archive import read_archive
 WEIGHTS_VERSION = 1
 REACH = 5
 """Inputs are held within this many deviations of the renders' mean, so that one odd statistic cannot rule."""
+FEW_ROWS = 3
+"""So many are quicker one at a time: for a product of matrices, BLAS first copies all the weights."""
 
 _NETWORK_KEYS = {
     "{}_mean": "mean",
@@ -48,11 +50,13 @@ class Network:
 
     def __call__(self, inputs: Any) -> Any:
         inputs = ((inputs - self.mean) * self.scale).clip(-REACH, REACH)
+        if 1 < len(inputs) <= FEW_ROWS:
+            inputs = inputs[:, None]
         count, hidden = len(self.from_lengths), len(self.from_hidden)
         squares = (inputs @ self.pairs) ** 2
-        lengths = (squares[:, :count] + squares[:, count:] + 0.01) ** 0.5
+        lengths = (squares[..., :count] + squares[..., count:] + 0.01) ** 0.5
         sums = inputs @ self.from_inputs + lengths @ self.from_lengths + self.bias
-        return sums[:, hidden:] + sums[:, :hidden].clip(0) @ self.from_hidden
+        return (sums[..., hidden:] + sums[..., :hidden].clip(0) @ self.from_hidden).reshape(len(inputs), -1)
 
     @classmethod
     def of(cls, parameters: Parameters, prefix: str) -> "Network":

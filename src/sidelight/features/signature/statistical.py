@@ -15,7 +15,7 @@ import numpy as np
 from sidelight.arrays import Floats
 from sidelight.features import scales
 from sidelight.features.foreground.sample import require_size
-from sidelight.features.jet.cells import cell_sums
+from sidelight.features.jet.cells import cell_sums, row_steps
 from sidelight.features.signature.head import Head, shipped_parameters
 from sidelight.features.signature.miniature import miniature
 from sidelight.features.statistics import areas, statistics
@@ -31,6 +31,8 @@ ENTRY_FRAME, QUERY_FRAME = 180, 100
 """The least side to which a large photo is reduced. A query goes further, so as to meet small indexed photos."""
 PART, MOST_PARTS = 512, 256
 """A large photo is also stored in squares of this side, so that a crop finds it."""
+LONGEST_STEP = 8
+"""Between the rows that are read of a large photo. That moves its vector about as far as shifting it by five pixels."""
 SCALE_TRUST, PART_TRUST = 0.98, 0.96
 """Other scales and parts are more chances to match by accident, so they must match a little better."""
 DETAIL_POWER = 0.15
@@ -70,7 +72,7 @@ class ViewStatistics(NamedTuple):
 def whole_statistics(photo: Photo, levels: int = LEVELS) -> Floats:
     """(levels, names), of the whole photo."""
     require_size(photo, SMALLEST_SIDE, "search")
-    return statistics(cell_sums(photo, levels=levels, thin=True)[0, 0])
+    return statistics(cell_sums(photo, levels=levels, steps=row_steps(photo.area, LONGEST_STEP))[0, 0])
 
 
 def entry_statistics(photo: Photo, most_parts: int = MOST_PARTS) -> ViewStatistics:
@@ -79,7 +81,7 @@ def entry_statistics(photo: Photo, most_parts: int = MOST_PARTS) -> ViewStatisti
     octaves = _reductions(photo, ENTRY_FRAME, per_octave=1)
     levels = scales.levels_needed(octaves[-1], depth=LEVELS)
     side = max(PART, 2**levels)
-    sums = cell_sums(photo, cell=side, levels=levels, thin=True)
+    sums = cell_sums(photo, cell=side, levels=levels, steps=row_steps(min(photo.area, side**2), LONGEST_STEP))
     whole = _at_scales(photo, statistics(sums.sum(axis=(0, 1))), octaves)
     cells = np.argwhere(areas(sums) > side**2 / 4)
     if len(cells) < 2:

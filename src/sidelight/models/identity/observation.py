@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sidelight.arrays import Bools, Floats
 from sidelight.features.foreground.sample import require_size
-from sidelight.features.jet.cells import PLENTY, cell_sums
+from sidelight.features.jet.cells import cell_sums, row_steps
 from sidelight.features.layout import BLOCKS, lightness_and_layout
 from sidelight.features.scales import windows
 from sidelight.features.statistics import areas, statistics
@@ -88,8 +88,7 @@ class Exemplars:
 
 def pyramid_sums(photo: Photo, cell: int | None = None) -> Floats:
     """`cell_sums` at the levels of an observation. A photo with pixels to spare gives only half its finer rows."""
-    is_large = photo.shape[0] * photo.shape[1] > PLENTY
-    return cell_sums(photo, cell=cell, levels=LEVELS + 1, thin=is_large, plenty=PLENTY // 4)
+    return cell_sums(photo, cell=cell, levels=LEVELS + 1, steps=row_steps(photo.area, 2))
 
 
 def reduced(pyramids: Floats, reducible: Bools) -> Floats:
