@@ -4,7 +4,10 @@ import pytest
 from PIL import Image
 
 from sidelight.errors import CollectionError, ImageError
-from sidelight.rendering.materials import TYPICAL_SLOPE, read_material
+from sidelight.rendering import bands
+from sidelight.rendering.flaws import add_flaw, overlay_flaw
+from sidelight.rendering.materials import TYPICAL_SLOPE, open_material, read_material
+from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface, slopes
 
 SURFACE = procedural_surface("plaster", size=96, seed=6)
@@ -59,6 +62,18 @@ def test_a_height_map_alone_gets_a_typical_slope(tmp_path):
     surface = material(tmp_path, albedo=COLOUR, displacement=HEIGHT)
     assert np.sqrt(np.mean(np.hypot(*slopes(surface.height)) ** 2)) == pytest.approx(TYPICAL_SLOPE)
     assert np.corrcoef(surface.normals[..., 1].ravel(), SURFACE.normals[..., 1].ravel())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("relief", [{"height": HEIGHT}, {"normal": GREEN_DOWN}, {"normal": GREEN_UP, "height": HEIGHT}])
+@pytest.mark.parametrize("side", [41, 96, 250])
+def test_a_material_lit_in_bands_gives_the_photo_that_it_gives_whole(tmp_path, monkeypatch, relief, side):
+    surface = material(tmp_path, albedo=np.asarray(Image.fromarray(COLOUR).resize((side, side))), **relief)
+    lights = [(20, 80), (110, 70), (200, 75), (290, 85)]
+    expected = [render(add_flaw(surface, "dent", size=8)[0], *light, gloss=0.5) for light in lights]
+    monkeypatch.setattr(bands, "BAND_PIXELS", 7 * side)
+    damaged, _ = overlay_flaw(open_material(tmp_path), "dent", size=8)
+    for light, photo in zip(lights, expected, strict=True):
+        assert np.abs(render(damaged, *light, gloss=0.5) - photo.astype(int)).max() <= 1
 
 
 def test_a_flat_height_map_is_a_flat_surface(tmp_path):

@@ -1,14 +1,14 @@
 """Defects for a surface: dents, scratches and stains, each with the mask of where it lies."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
 from sidelight.errors import OptionError
-from sidelight.rendering.surfaces import Surface, normals_of
+from sidelight.rendering.bands import mean, patched
+from sidelight.rendering.surfaces import AnySurface, BandedSurface, Surface, normals_of
 
 SIZE = 40.0
 """The width of a dent or a stain, in pixels. A scratch is `SCRATCH_LENGTH` times as long."""
@@ -76,24 +76,39 @@ def add_flaw(surface: Surface, kind: str, *, size: float = SIZE, seed: int = 0) 
         >>> bool(200 < mask.sum() < 320)
         True
     """
+    damaged, mask = overlay_flaw(surface, kind, size=size, seed=seed)
+    return damaged.whole(), mask
+
+
+def overlay_flaw(surface: AnySurface, kind: str, *, size: float = SIZE, seed: int = 0) -> tuple[BandedSurface, Bools]:
+    """As `add_flaw`, but only the pixels around the damage are copied."""
     if kind not in _FLAWS:
         raise OptionError(f"{kind!r} is not a kind of defect; choose from {', '.join(FLAWS)}")
     if not 2 <= size < np.inf or seed < 0:
         raise OptionError(f"a defect needs a size of 2 pixels or more and a seed of 0 or more, not {size:g} and {seed}")
     rng, shape = np.random.default_rng([*kind.encode(), seed]), surface.normals.shape[:2]
     rows, columns = (np.arange(side, dtype=np.float32) - side * rng.uniform(1 / 6, 5 / 6) for side in shape)
-    offsets = (columns + 1j * rows[:, None]) * np.complex64(np.exp(1j * rng.uniform(0, np.pi)))
+    reach = SCRATCH_LENGTH * size + 3 * SCRATCH_WIDTH  # Well past where any flaw has faded out.
+    down, along = (slice(*np.searchsorted(axis, [-reach, reach]).tolist()) for axis in (rows, columns))
+    window = down, along
+    offsets = (columns[along] + 1j * rows[down, None]) * np.complex64(np.exp(1j * rng.uniform(0, np.pi)))
     flaw = _FLAWS[kind](offsets.real, offsets.imag, size, rng)
 
-    kept, depth = 1 - flaw.flattening * flaw.cover, np.broadcast_to(flaw.depth, shape).astype(np.float32)
+    kept, depth = 1 - flaw.flattening * flaw.cover, np.broadcast_to(flaw.depth, offsets.shape).astype(np.float32)
     # Slopes add. Scaled by both normals' heights, their sum needs no division.
-    own, pressed = surface.normals, normals_of(-depth)
+    own, pressed = surface.normals[down][:, along], normals_of(-depth)
     normals = own * pressed[..., 2:]
     normals[..., :2] = normals[..., :2] * kept[..., None] + pressed[..., :2] * own[..., 2:]
     normals /= np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
     height = surface.height
     if height is not None:
-        height = (height + (kept - 1) * (height - height.mean()) - depth).astype(np.float32)
-    tint = 1 + flaw.cover[..., None] * np.subtract(flaw.tint, 1)
-    albedo = np.minimum(surface.albedo * (tint if surface.albedo.ndim == 3 else tint.mean(axis=-1)), 1)
-    return replace(surface, albedo=albedo.astype(np.float32), normals=normals, height=height), flaw.cover >= 0.5
+        relief = height[down][:, along]
+        height = patched(height, window, relief + (kept - 1) * (relief - mean(height)) - depth)
+    albedo, tint = surface.albedo[down][:, along], 1 + flaw.cover[..., None] * np.subtract(flaw.tint, 1)
+    albedo = np.minimum(albedo * (tint if albedo.ndim == 3 else tint.mean(axis=-1)), 1)
+    mask = np.zeros(shape, bool)
+    mask[window] = flaw.cover >= 0.5
+    damaged = BandedSurface(
+        patched(surface.albedo, window, albedo), patched(surface.normals, window, normals), height, surface.gloss
+    )
+    return damaged, mask

@@ -1,5 +1,6 @@
 """Renders on disk, laid out as a collection: a subfolder for each class, with a table of its lights."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -7,23 +8,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
+import numpy as np
 from PIL import Image
 
 from sidelight.arrays import Floats, Pixels
+from sidelight.budget import BUDGET_MB
 from sidelight.cores import count_cores
 from sidelight.errors import OptionError
 from sidelight.io.collections.lights import read_lights, write_lights
 from sidelight.io.collections.mvtec import GOOD
 from sidelight.io.files import UNWRITABLE, PathLike, draft_beside, require_fresh_folder
-from sidelight.rendering.flaws import FLAWS, add_flaw
-from sidelight.rendering.materials import read_material
+from sidelight.rendering.flaws import FLAWS, overlay_flaw
+from sidelight.rendering.materials import open_material
 from sidelight.rendering.rigs import RIGS
 from sidelight.rendering.shading import NOISE, render
-from sidelight.rendering.surfaces import KINDS, Surface, procedural_surface
+from sidelight.rendering.surfaces import KINDS, AnySurface, Surface, procedural_surface
 from sidelight.wording import blaming, printable
 
-# A render in progress holds about 40 bytes a pixel, so a large material is not given to every core at once.
-_MOST_PIXELS_IN_HAND = 2**24
+# The bytes that a thread holds for each pixel: to render a photo, to render damaged parts, and to make up a new piece.
+_PHOTO_BYTES, _PART_BYTES, _PIECE_BYTES = 8, 12, 180
 
 
 def render_folder(
@@ -48,17 +52,18 @@ def render_folder(
     if not (lights in RIGS or os.path.lexists(lights)):
         raise OptionError(f"{printable(lights)}: is not a light file, nor one of {', '.join(RIGS)}")
     angles = RIGS[str(lights)] if lights in RIGS else read_lights(lights)
+    surface: AnySurface
     if material in KINDS:
         name = f"{material}-{seed}" if seed else str(material)
         surface = procedural_surface(str(material), size=size, seed=seed)
     elif os.path.lexists(material):
         name = Path(material).resolve().name.lstrip(".") or "material"
-        surface = read_material(material)
+        surface = open_material(material, shadows=shadows)
     else:
         raise OptionError(f"{printable(material)}: is not a folder of maps, nor one of {', '.join(KINDS)}")
     target = Path(folder) / name
 
-    def piece(number: int) -> Surface:
+    def piece(number: int) -> AnySurface:
         """A folder of maps has only the one."""
         is_another = number and material in KINDS
         return procedural_surface(str(material), size=size, seed=seed, piece=number) if is_another else surface
@@ -72,7 +77,7 @@ def render_folder(
 
 
 def write_renders(
-    surface: Surface,
+    surface: AnySurface,
     lights: Floats,
     folder: Path,
     *,
@@ -89,12 +94,12 @@ def write_renders(
             photo = render(surface, *lights[number], shadows=shadows, gloss=gloss, noise=noise, seed=number)
             save_png(photo, draft / names[number])
 
-        _for_each(write_one, len(lights), surface, progress)
+        _for_each(write_one, len(lights), _threads(surface, _PHOTO_BYTES), progress)
         write_lights(draft / "lights.csv", names, lights)
 
 
 def write_parts(
-    piece: Callable[[int], Surface],
+    piece: Callable[[int], AnySurface],
     lights: Floats,
     folder: Path,
     *,
@@ -118,11 +123,13 @@ def write_parts(
             (tilt, slant), keywords = lights[number], {"seed": number, **camera}
             save(render(surface, tilt, slant, **keywords), "test" if number % 2 else "train", GOOD, name)
             for kind in FLAWS if number % 2 else ():
-                damaged, mask = add_flaw(surface, kind, seed=number)
+                damaged, mask = overlay_flaw(surface, kind, seed=number)
                 save(render(damaged, tilt, slant, **keywords), "test", kind, name)
                 save(mask, "ground_truth", kind, name.replace(".png", "_mask.png"))
 
-        _for_each(write_one, len(lights), piece(0), progress)
+        first = piece(0)
+        threads = _threads(first, _PIECE_BYTES if isinstance(first, Surface) else _PART_BYTES)
+        _for_each(write_one, len(lights), threads, progress)
 
 
 def _name(number: int, light: Floats) -> str:
@@ -139,10 +146,16 @@ def _drafting(folder: Path) -> Iterator[Path]:
         draft.rename(folder)  # Fails, and replaces nothing, if files have appeared there meanwhile.
 
 
+def _threads(surface: AnySurface, pixel_bytes: int) -> int:
+    """As many as the memory budget has room for, beside the surface."""
+    held = sum(part.nbytes for part in (surface.albedo, surface.normals, surface.height) if part is not None)
+    room = BUDGET_MB * 10**6 - held
+    return max(1, min(count_cores(), room // (pixel_bytes * math.prod(surface.normals.shape[:2]))))
+
+
 def _for_each(
-    work: Callable[[int], None], count: int, surface: Surface, progress: Callable[[int, int], None] | None
+    work: Callable[[int], None], count: int, threads: int, progress: Callable[[int, int], None] | None
 ) -> None:
-    threads = max(1, min(count_cores(), _MOST_PIXELS_IN_HAND // surface.normals[..., 0].size))
     with ThreadPoolExecutor(threads) as pool:
         for done, _ in enumerate(pool.map(work, range(count)), start=1):
             if progress is not None:
@@ -150,5 +163,9 @@ def _for_each(
 
 
 def save_png(photo: Pixels, path: Path) -> None:
-    """Noisy texture hardly compresses, so the quickest setting loses little."""
-    Image.fromarray(photo).save(path, "PNG", compress_level=1)
+    """Write a photo, or a boolean mask. Noisy texture hardly repeats, so looking only for runs loses nothing."""
+    if photo.dtype == bool:
+        Image.fromarray(photo).save(path, "PNG", compress_level=1)
+    else:
+        quickly = {"level": 1, "strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.AVG}
+        path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(photo), **quickly))

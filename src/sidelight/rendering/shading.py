@@ -5,8 +5,9 @@ import numpy as np
 from sidelight.arrays import Floats, Pixels
 from sidelight.errors import OptionError
 from sidelight.light import Y_PER_ROW, to_vectors
+from sidelight.rendering.bands import Map, Rows, bands, whole
 from sidelight.rendering.procedural.canvas import GAMMA
-from sidelight.rendering.surfaces import Surface
+from sidelight.rendering.surfaces import AnySurface
 
 AMBIENT = 0.04
 """Stray light, as a share of the lamp's. It keeps shadows from being pure black."""
@@ -20,29 +21,42 @@ _PENUMBRA = 0.75
 _SHININESS, _HIGHLIGHT = (8.0, 60.0), 0.5
 
 
-def lit_share(height: Floats, tilt: float, slant: float) -> Floats:
+def lit_share(height: Map, tilt: float, slant: float) -> Floats:
     """How much of the lamp each pixel of a height map sees: 1 in the open, 0 in a cast shadow."""
     x, y, z = to_vectors((tilt, slant)).tolist()
-    per_row, per_column = y * Y_PER_ROW, x
-    ceiling = height.copy()
-    # Through this view the light comes from the right and from below, at most one row per column.
-    view = ceiling[:: 1 if per_row >= 0 else -1, :: 1 if per_column >= 0 else -1]
-    view = view.T if abs(per_row) > abs(per_column) else view
-    minor, major = sorted((abs(per_row), abs(per_column)))
-    depth, reach = float(np.ptp(height)), 1
-    # `ceiling` is the top of the shadows cast from within `reach` columns; each pass doubles that reach.
-    while reach * z < depth * major and reach < min(view.shape) - 1:
-        rows, share = divmod(reach * minor / major, 1)
-        ahead = view[int(rows) :, reach:]
-        shadow = ahead[:-1] * (1 - share) + ahead[1:] * share - reach * z / major
-        behind = view[: len(shadow), :-reach]
-        np.maximum(behind, shadow, out=behind)
+    towards_light = y * Y_PER_ROW, x
+    major = max(map(abs, towards_light))
+    ceiling = whole(height)
+    depth, reach = float(np.ptp(ceiling)), 1
+    # `ceiling` is the top of the shadows cast from within `reach` rows or columns; each pass doubles that reach.
+    while reach * z < depth * major and reach < min(ceiling.shape) - 1:
+        _cast(ceiling, towards_light, reach, drop=reach * z / major)
         reach *= 2
-    return np.maximum(1 - (ceiling - height) / _PENUMBRA, 0)
+    for band in bands(ceiling.shape):
+        ceiling[band] = np.maximum(1 - (ceiling[band] - height[band]) / _PENUMBRA, 0)
+    return ceiling
+
+
+def _cast(ceiling: Floats, towards_light: tuple[float, float], reach: int, drop: float) -> None:
+    """Raise each pixel to `drop` under the ceiling that lies `reach` rows or columns nearer the light."""
+    minor, major = sorted(map(abs, towards_light))
+    aside, share = divmod(reach * minor / major, 1)
+    is_steep = abs(towards_light[0]) > abs(towards_light[1])
+    # The ray passes between two pixels. These are the rows and columns from a pixel to each of them.
+    signs = np.where(np.array(towards_light) >= 0, 1, -1)
+    near, far = (signs * ((reach, step) if is_steep else (step, reach)) for step in (int(aside), int(aside) + 1))
+    start, stop = np.maximum(-far, 0), ceiling.shape - np.maximum(far, 0)
+    behind, first, second = (
+        ceiling[start[0] + down : stop[0] + down, start[1] + along : stop[1] + along]
+        for down, along in ((0, 0), near, far)
+    )
+    # Bands are taken towards the light, so that none is read after it was raised.
+    for band in bands(behind.shape)[:: signs[0]] if behind.size else ():
+        np.maximum(behind[band], first[band] * (1 - share) + second[band] * share - drop, out=behind[band])
 
 
 def shade(
-    surface: Surface,
+    surface: AnySurface,
     tilt: float,
     slant: float,
     *,
@@ -54,44 +68,65 @@ def shade(
 
     `gloss` replaces the surface's own.
     """
+    return whole(_radiance(surface, tilt, slant, shadows, gloss, ambient))
+
+
+def _radiance(
+    surface: AnySurface, tilt: float, slant: float, shadows: bool, gloss: float | None, ambient: float
+) -> Rows:
     gloss = surface.gloss if gloss is None else gloss
     if not (np.isfinite(tilt) and 0 <= slant <= 90):
         raise OptionError(f"a light needs a finite tilt and a slant from 0° to 90°, not {tilt:g} and {slant:g}")
     if not 0 <= gloss <= 1:
         raise OptionError(f"gloss must be from 0 to 1, not {gloss:g}")
     light, halfway = to_vectors([(tilt, slant), (tilt, slant / 2)]).astype(np.float32)
-    normals = surface.normals.reshape(-1, 3)
-    direct = np.maximum(normals @ light, 0)
-    if shadows and surface.height is not None:
-        direct *= lit_share(surface.height, tilt, slant).ravel()
-    # Channels go first here, since NumPy is slow along an axis of length 3.
-    radiance = np.multiply(surface.albedo.reshape(len(direct), -1).T, direct + np.float32(ambient), order="C")
-    if gloss:
-        # The floor keeps the power clear of subnormal numbers, which are very slow.
-        facing = np.maximum(normals @ halfway, 0.3)
-        radiance += float(_HIGHLIGHT * gloss) * direct * facing ** float(np.interp(gloss, (0, 1), _SHININESS))
-    return np.stack(list(radiance), axis=-1).reshape(surface.albedo.shape)
+    lit = lit_share(surface.height, tilt, slant) if shadows and surface.height is not None else None
+    strength, shininess = float(_HIGHLIGHT * gloss), float(np.interp(gloss, (0, 1), _SHININESS))
+
+    def make(band: slice) -> Floats:
+        albedo, normals = surface.albedo[band], surface.normals[band].reshape(-1, 3)
+        direct = np.maximum(normals @ light, 0)
+        if lit is not None:
+            direct *= lit[band].ravel()
+        # Channels go first here, since NumPy is slow along an axis of length 3.
+        radiance = np.multiply(albedo.reshape(len(direct), -1).T, direct + np.float32(ambient), order="C")
+        if gloss:
+            # The floor keeps the power clear of subnormal numbers, which are very slow.
+            radiance += strength * direct * _raise(np.maximum(normals @ halfway, 0.3), shininess)
+        return np.stack(list(radiance), axis=-1).reshape(albedo.shape)
+
+    return Rows(surface.albedo.shape, make)
 
 
 def photograph(
-    radiance: Floats, *, exposure: float = 1.0, gamma: float = GAMMA, noise: float = NOISE, seed: int = 0
+    radiance: Map, *, exposure: float = 1.0, gamma: float = GAMMA, noise: float = NOISE, seed: int = 0
 ) -> Pixels:
     """The 8-bit photo of linear light. `noise` is a deviation in levels, and `gamma=1` gives a linear camera."""
     if not 0 <= noise < np.inf:
         raise OptionError(f"noise must be 0 or more, not {noise:g}")
-    levels = radiance * float(exposure)
-    levels **= float(1 / gamma)
-    levels *= 255
-    if noise:
-        grain = np.random.default_rng(seed).standard_normal(levels.shape, np.float32)
-        grain *= float(noise)
-        levels += grain
-    levels += 0.5
-    return np.asarray(np.clip(levels, 0, 255, out=levels), np.uint8)
+    photo, rng = np.empty(radiance.shape, np.uint8), np.random.default_rng(seed)
+    for band in bands(photo.shape):
+        levels = _raise(radiance[band] * float(exposure), float(1 / gamma))
+        levels *= 255
+        if noise:
+            grain = rng.standard_normal(levels.shape, np.float32)
+            grain *= float(noise)
+            levels += grain
+        levels += 0.5
+        photo[band] = np.clip(levels, 0, 255, out=levels)
+    return photo
+
+
+@np.errstate(divide="ignore")  # The logarithm of zero is −∞, which comes back as zero.
+def _raise(values: Floats, exponent: float) -> Floats:
+    """To a power, in place. NumPy has vector instructions for these steps on more processors than for its own power."""
+    np.log(values, out=values)
+    values *= exponent
+    return np.exp(values, out=values)
 
 
 def render(
-    surface: Surface,
+    surface: AnySurface,
     tilt: float,
     slant: float,
     *,
@@ -125,5 +160,5 @@ def render(
         >>> render(procedural_surface("knit", size=64), tilt=120, slant=65).shape
         (64, 64, 3)
     """
-    radiance = shade(surface, tilt, slant, shadows=shadows, gloss=gloss, ambient=ambient)
+    radiance = _radiance(surface, tilt, slant, shadows, gloss, ambient)
     return photograph(radiance, exposure=exposure, gamma=gamma, noise=noise, seed=seed)

@@ -8,6 +8,7 @@ import numpy as np
 from sidelight.arrays import Floats
 from sidelight.errors import OptionError
 from sidelight.light import Y_PER_ROW
+from sidelight.rendering.bands import Map, whole
 from sidelight.rendering.procedural import minerals, organics, sheets, textiles
 from sidelight.rendering.procedural.canvas import Canvas, Relief
 
@@ -57,6 +58,23 @@ class Surface:
         window = np.s_[top : top + height, left : left + width]
         relief = None if self.height is None else self.height[window]
         return Surface(self.albedo[window], self.normals[window], relief, self.gloss)
+
+
+@dataclass(frozen=True)
+class BandedSurface:
+    """As `Surface`, but a map may be worked out a band at a time, as it is lit."""
+
+    albedo: Map
+    normals: Map
+    height: Map | None = None
+    gloss: float = 0.0
+
+    def whole(self) -> Surface:
+        height = None if self.height is None else whole(self.height)
+        return Surface(whole(self.albedo), whole(self.normals), height, self.gloss)
+
+
+AnySurface = Surface | BandedSurface
 
 
 def slopes(height: Floats) -> tuple[Floats, Floats]:

@@ -45,9 +45,14 @@ def read_image(path: PathLike, *, apply_profile: bool = True) -> Pixels:
     >>> read_image("sidelight-demo/test/rock.png").shape
     (256, 256, 3)
     """
+    return to_float(read_pixels(path, apply_profile=apply_profile))
+
+
+def read_pixels(path: PathLike, *, apply_profile: bool) -> Pixels:
+    """As `read_image`, but in the file's own dtype."""
     with naming(path):
         colour, _ = split_alpha(_samples(path, apply_profile=apply_profile))
-        return to_float(standardise(colour))
+        return standardise(colour)
 
 
 def load_photo(
