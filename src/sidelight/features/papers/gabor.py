@@ -25,14 +25,17 @@ _HALF_PEAK = np.sqrt(2 * np.log(2))
 RADIAL_SPREAD = 1 / (3 * _HALF_PEAK)
 TANGENTIAL_SPREAD = np.tan(np.pi / (2 * ORIENTATIONS)) * np.sqrt(1 - 1 / 9) / _HALF_PEAK
 
+# Small windows share one call of the FFT, up to about this many frequencies, which stay in the processor's cache.
+_GROUP = 2**16
+
 # On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
 CLOSE_GREY = 20.6
 CLOSE_COLOUR = 22.9
 
 
 @dataclass(frozen=True)
-class _Scale:
-    """A window of the spectrum around each filter of one scale, as (orientations, h, w) arrays."""
+class _Windows:
+    """A window of the spectrum around each of some filters of one scale, as (filters, h, w) arrays."""
 
     places: Ints
     """Flat indices into the spectrum."""
@@ -55,23 +58,22 @@ def gabor_features(photo: Photo) -> Floats:
 def _moments(spectrum: Spectrum) -> Floats:
     """The mean and the mean square of each response's magnitude, (2, filters)."""
     moments = []
-    for scale in _bank(spectrum.shape):
-        for places, gains in zip(scale.places, scale.gains, strict=True):
-            # Transforming only the filter's window gives its response on a coarser grid, shifted in frequency. The
-            # magnitude minds neither.
-            band = spectrum.take(places, mode="wrap")
-            band *= gains
-            magnitude = np.abs(fft.ifft2(band, norm="forward", overwrite_x=True)).reshape(-1)
-            moments.append((magnitude.sum() / magnitude.size, magnitude @ magnitude / magnitude.size))
-    return np.array(moments, float).T
+    for windows in _bank(spectrum.shape):
+        # Transforming only a filter's window gives its response on a coarser grid, shifted in frequency. The magnitude
+        # minds neither.
+        bands = spectrum.take(windows.places, mode="wrap")
+        bands *= windows.gains
+        magnitudes = np.abs(fft.ifft2(bands, norm="forward", overwrite_x=True)).reshape(len(bands), -1)
+        moments.append(np.array([magnitudes.sum(axis=1), np.vecdot(magnitudes, magnitudes)]) / bands[0].size)
+    return np.concatenate(moments, axis=1, dtype=float)
 
 
 @lru_cache(maxsize=8)
-def _bank(shape: tuple[int, int]) -> list[_Scale]:
+def _bank(shape: tuple[int, int]) -> list[_Windows]:
     height, width = shape
     angles = np.arange(ORIENTATIONS)[:, None, None] * np.pi / ORIENTATIONS
     cosine, sine = np.cos(angles), Y_PER_ROW * np.sin(angles)
-    scales = []
+    bank: list[_Windows] = []
     for octave, frequency in enumerate(FREQUENCIES):
         # A window half as wide as the spectrum holds over 99% of the finest filter's power, and so on down.
         rows, columns = (np.arange(side >> octave + 1) - (side >> octave + 2) for side in shape)
@@ -80,5 +82,6 @@ def _bank(shape: tuple[int, int]) -> list[_Scale]:
         down, along = rows / (height * frequency), columns / (width * frequency)
         radial, tangential = along * cosine + down * sine - 1, down * cosine - along * sine
         gains = np.exp(-0.5 * ((radial / RADIAL_SPREAD) ** 2 + (tangential / TANGENTIAL_SPREAD) ** 2), dtype=np.float32)
-        scales.append(_Scale(rows % height * width + columns % width, gains))
-    return scales
+        places, groups = rows % height * width + columns % width, min(-(-gains.size // _GROUP), ORIENTATIONS)
+        bank += map(_Windows, np.array_split(places, groups), np.array_split(gains, groups))
+    return bank

@@ -96,7 +96,7 @@ def _add_band_products(
     """`bands` and `parents` hold real and imaginary parts side by side."""
     height, width = magnitudes.shape[1:]
     for y in range(height):
-        for k in range(ORIENTATIONS):
+        for k in range(len(bands)):
             for x in range(width):
                 real, imaginary = bands[k, y, 2 * x], bands[k, y, 2 * x + 1]
                 magnitude = np.sqrt(real * real + imaginary * imaginary)
@@ -121,7 +121,7 @@ def _add_band_products(
             squares[i] += total
         for pair in range(len(pairs)):
             first, second = pairs[pair, 0] * ORIENTATIONS, pairs[pair, 1] * ORIENTATIONS
-            for i in range(first, first + ORIENTATIONS):
+            for i in range(first, first + len(bands)):
                 a = b = c = d = np.float32(0)
                 for x in range(width):
                     a += row[i, x] * row[second, x]

@@ -26,7 +26,8 @@ def filled_plane(photo: Photo) -> Floats:
     """`grey_plane` with the surface's mean under the mask, so that what lies there cannot blur in."""
     plane = grey_plane(photo)
     if photo.mask is not None:
-        np.copyto(plane, plane.mean(where=photo.mask, dtype=float), where=~photo.mask)
+        plane *= photo.mask
+        np.putmask(plane, ~photo.mask, plane.sum() / photo.area)
     return plane
 
 

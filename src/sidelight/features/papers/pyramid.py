@@ -10,7 +10,7 @@ import numpy as np
 
 from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.features.papers.planes import filled_plane, read_only
-from sidelight.jit import kernel
+from sidelight.jit import helper, kernel
 from sidelight.photo import Photo
 
 LEAST_COVER = 0.9
@@ -28,7 +28,7 @@ def gaussian_pyramid(photo: Photo, levels: int) -> Iterator[tuple[Pixels, Bools 
     for _ in range(levels - 1):
         plane = halve(plane)
         if mask is not None:
-            mask = halve(mask.astype(np.float32)) > LEAST_COVER
+            mask = halve(mask.view(np.uint8)) > LEAST_COVER
         yield plane, mask
 
 
@@ -44,19 +44,28 @@ def halve(plane: Pixels) -> Floats:
 @kernel
 def _halve(plane: Pixels, line: Floats, even: Floats, odd: Floats, half: Floats) -> None:
     last, width = len(plane) - 1, plane.shape[1]
-    four, six, total = np.float32(4), np.float32(6), np.float32(256)
     for row in range(len(half)):
         y = 2 * row
-        a, b, c = plane[abs(y - 2)], plane[abs(y - 1)], plane[y]
-        d, e = plane[last - abs(last - y - 1)], plane[last - abs(last - y - 2)]
+        a, b, d, e = abs(y - 2), abs(y - 1), last - abs(last - y - 1), last - abs(last - y - 2)
         for x in range(width):
-            outer, inner = np.float32(a[x]) + np.float32(e[x]), np.float32(b[x]) + np.float32(d[x])
-            line[x + 2] = outer + four * inner + six * np.float32(c[x])
-        line[0], line[1], line[width + 2], line[width + 3] = line[4], line[3], line[width], line[width - 1]
-        for x in range(len(even)):  # Parted once here, the five taps below read side by side.
-            even[x], odd[x] = line[2 * x], line[2 * x + 1]
-        for x in range(half.shape[1]):
-            half[row, x] = (even[x] + even[x + 2] + four * (odd[x] + odd[x + 1]) + six * even[x + 1]) / total
+            line[x + 2] = _binomial(plane[a, x], plane[b, x], plane[y, x], plane[d, x], plane[e, x])
+        _halve_line(line, width, even, odd, half[row])
+
+
+@helper
+def _halve_line(line: Floats, width: int, even: Floats, odd: Floats, half: Floats) -> None:
+    """`line` has room for two mirrored pixels at each end."""
+    line[0], line[1], line[width + 2], line[width + 3] = line[4], line[3], line[width], line[width - 1]
+    for x in range(len(even)):  # Parted once here, the five taps below read side by side.
+        even[x], odd[x] = line[2 * x], line[2 * x + 1]
+    for x in range(len(half)):
+        half[x] = _binomial(even[x], odd[x], even[x + 1], odd[x + 1], even[x + 2]) / np.float32(256)
+
+
+@helper
+def _binomial(a: float, b: float, c: float, d: float, e: float) -> np.float32:
+    outer, inner = np.float32(a) + np.float32(e), np.float32(b) + np.float32(d)
+    return outer + np.float32(4) * inner + np.float32(6) * np.float32(c)
 
 
 def gradient(plane: Pixels) -> list[Floats]:

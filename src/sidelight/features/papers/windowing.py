@@ -36,8 +36,7 @@ def prepare_plane(photo: Photo, *, normalise: bool) -> tuple[Floats, float]:
     _subtract_and_fade(brightness, ramp, down, along, feather, plane)
     if normalise and mean <= 0:
         raise NoTextureError("the mean brightness is not above zero, so exposure cannot be divided out")
-    full_scale = 1 if photo.pixels.dtype.kind == "f" else np.iinfo(photo.pixels.dtype).max
-    return plane, float(np.sqrt(plane.size / area)) / (mean if normalise else full_scale)
+    return plane, float(np.sqrt(plane.size / area)) / (mean if normalise else photo.white)
 
 
 @lru_cache(maxsize=64)
@@ -55,7 +54,9 @@ def _feather(mask: Bools) -> Floats:
     cover: Floats = uniform_filter(mask, size=max(3, round(FADE_SHARE * min(mask.shape))), output=np.float32)
     cover *= mask
     cover /= cover.max()
-    cover **= 8  # At a straight edge, half of the window is on the surface; this takes a half to nearly nothing.
+    # At a straight edge, half of the window is on the surface; the eighth power takes a half to nearly nothing.
+    for _ in range(3):
+        cover *= cover
     return cover
 
 
