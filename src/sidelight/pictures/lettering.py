@@ -1,6 +1,7 @@
 """Text on Pillow pictures."""
 
 import unicodedata
+from bisect import bisect
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -22,9 +23,14 @@ _LONGEST = 200
 def font(size: int, bold: bool = False, text: object = "") -> ImageFont.FreeTypeFont:
     """DejaVu Sans; or, if that lacks letters of `text`, as it does Japanese, the installed font that lacks fewest."""
     own = _bundled(size, bold)
-    if not _lacking(own, letters := set(_line(text))):
+    if not _lacking(own, letters := set(_line(str(text)))):
         return own
-    return min([own, *_installed()], key=lambda face: len(_lacking(face, letters))).font_variant(size=size)
+    return _at_size(min([own, *_installed()], key=lambda face: len(_lacking(face, letters))), size)
+
+
+@lru_cache(maxsize=32)
+def _at_size(face: ImageFont.FreeTypeFont, size: int) -> ImageFont.FreeTypeFont:
+    return face.font_variant(size=size)
 
 
 @lru_cache(maxsize=32)
@@ -49,12 +55,22 @@ def _installed() -> list[ImageFont.FreeTypeFont]:
 
 
 def _lacking(face: ImageFont.FreeTypeFont, letters: set[str]) -> set[str]:
-    missing = bytes(face.getmask(_NO_GLYPH))
-    return {letter for letter in letters if not letter.isspace() and bytes(face.getmask(letter)) == missing}
+    return {letter for letter in letters if _lacks(face, letter)}
 
 
-def _line(text: object) -> str:
-    return unicodedata.normalize("NFC", printable(str(text)))
+@lru_cache(maxsize=4096)
+def _lacks(face: ImageFont.FreeTypeFont, letter: str) -> bool:
+    return not letter.isspace() and bytes(face.getmask(letter)) == _missing_glyph(face)
+
+
+@lru_cache(maxsize=32)
+def _missing_glyph(face: ImageFont.FreeTypeFont) -> bytes:
+    return bytes(face.getmask(_NO_GLYPH))
+
+
+@lru_cache(maxsize=4096)  # A sheet compares each long caption with all the others.
+def _line(text: str) -> str:
+    return unicodedata.normalize("NFC", printable(text))
 
 
 def abridged(name: str, kept: int, among: Collection[str] = ()) -> str:
@@ -65,21 +81,28 @@ def abridged(name: str, kept: int, among: Collection[str] = ()) -> str:
     alike = [other for other in among if other != name and other.startswith(start) and other.endswith(end)]
     if not alike:
         return f"{start}…{end}"
-    parting = max(len(commonprefix([name, other])) for other in alike)  # noqa: RUF071 (these are not paths)
+    # The name that shares the longest start with this one is next to it in alphabetical order.
+    alike.sort()
+    place = bisect(alike, name)
+    nearest = alike[max(place - 1, 0) : place + 1]
+    parting = max(len(commonprefix([name, other])) for other in nearest)  # noqa: RUF071 (these are not paths)
     first = min(max(parting - kept // 2, 0), len(name) - kept)
     return f"…{name[first : first + kept]}…"
 
 
-def legible(text: object, face: ImageFont.FreeTypeFont, width: float, among: Collection[object] = ()) -> str:
+def legible(text: object, face: ImageFont.FreeTypeFont, width: float, among: Collection[str] = ()) -> str:
     """One line of at most `width` pixels, `abridged` if need be. Letters that the font lacks are spelt out."""
-    lacking = _lacking(face, set(line := _line(text)))
+    lacking = _lacking(face, set(line := _line(str(text))))
     spelling = {ord(letter): ascii(letter)[1:-1] for letter in lacking}
-    shown, kept = line.translate(spelling), min(len(line), _LONGEST)
-    others = list(map(_line, among)) if face.getlength(shown) > width else []
-    while kept and face.getlength(shown) > width:
-        kept -= 1
-        shown = abridged(line, kept, others).translate(spelling)
-    return shown
+    if face.getlength(shown := line.translate(spelling)) <= width:
+        return shown
+    others = list(map(_line, among))
+
+    def shortened(kept: int) -> str:
+        return abridged(line, kept, others).translate(spelling)
+
+    lengths = range(1, min(len(line), _LONGEST))
+    return shortened(bisect(lengths, width, key=lambda kept: face.getlength(shortened(kept))))
 
 
 def write(
@@ -89,7 +112,7 @@ def write(
     size: int,
     *,
     width: float = float("inf"),
-    among: Collection[object] = (),
+    among: Collection[str] = (),
     fill: str = INK,
     bold: bool = False,
     anchor: str = "la",

@@ -150,7 +150,8 @@ def plot_confusion(ax: Axes, labels: ArrayLike, guesses: ArrayLike) -> Axes:
     if len(classes) <= _MOST_COUNTED:
         for row, column in np.argwhere(counts):
             shade = "white" if shares[row, column] > 0.55 else INK
-            ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=shade, fontsize=8)
+            count = ax.text(column, row, str(counts[row, column]), ha="center", va="center", color=shade, fontsize=8)
+            count.set_in_layout(False)  # Inside its cell, it need not be measured.
     _name_ticks(ax.xaxis, list(classes), rotation=45, ha="right", rotation_mode="anchor")
     _name_ticks(ax.yaxis, list(classes))
     _finish(ax, "Taken for", "True class").grid(False, axis="y")

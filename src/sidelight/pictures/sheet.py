@@ -1,12 +1,16 @@
 """Contact sheets: each query beside the photos that it found, or each group's leader beside the rest."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 
 from PIL import Image, ImageDraw
 
+from sidelight import budget
+from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.io.images import ImageLike
 from sidelight.pictures.lettering import write
@@ -50,27 +54,42 @@ def contact_sheet(rows: Sequence[Sequence[Tile]], *, lit: bool = False) -> Image
     columns = min(max(map(len, rows)), 1 + _MATCHES_PER_LINE)
     sheet = Image.new("RGB", (columns * across + 2 * _GAP, sum(heights)), PAPER)
     draw = ImageDraw.Draw(sheet)
-    paste = partial(_paste, sheet, lit=lit, captions={tile.caption for row in rows for tile in row})
-    for (query, *matches), top in zip(rows, accumulate(heights, initial=_GAP), strict=False):
-        if top > _GAP:
-            draw.line((_GAP, top - _GAP * 0.75, sheet.width - _GAP, top - _GAP * 0.75), RULE)
-        paste(query, _GAP, top, is_query=True)
-        for place, match in enumerate(matches):
-            line, column = divmod(place, _MATCHES_PER_LINE)
-            paste(match, 2 * _GAP + (column + 1) * across, top + line * down, is_query=False)
+    captions = sorted({tile.caption for row in rows for tile in row})
+    with ThreadPoolExecutor(count_cores()) as pool:
+        pictures = pool.map(partial(_thumbnail, lit=lit), [tile.image for row in rows for tile in row])
+        for (query, *matches), top in zip(rows, accumulate(heights, initial=_GAP), strict=False):
+            if top > _GAP:
+                draw.line((_GAP, top - _GAP * 0.75, sheet.width - _GAP, top - _GAP * 0.75), RULE)
+            _paste(sheet, query, next(pictures), (_GAP, top), captions, is_query=True)
+            for place, match in enumerate(matches):
+                line, column = divmod(place, _MATCHES_PER_LINE)
+                corner = 2 * _GAP + (column + 1) * across, top + line * down
+                _paste(sheet, match, next(pictures), corner, captions, is_query=False)
     return sheet
 
 
+def _thumbnail(image: ImageLike, *, lit: bool) -> Image.Image | None:
+    """None if the file has changed since it was indexed; the other matches are still worth seeing."""
+    with budget.share(), suppress(ImageError):
+        return read_thumbnail(lit_for_display(image, _SIDE) if lit else image, _SIDE)
+    return None
+
+
 def _paste(
-    sheet: Image.Image, tile: Tile, left: int, top: int, *, is_query: bool, lit: bool, captions: set[str]
+    sheet: Image.Image,
+    tile: Tile,
+    picture: Image.Image | None,
+    corner: tuple[int, int],
+    captions: list[str],
+    *,
+    is_query: bool,
 ) -> None:
-    draw = ImageDraw.Draw(sheet)
+    draw, (left, top) = ImageDraw.Draw(sheet), corner
     draw.rectangle((left, top, left + _SIDE - 1, top + _SIDE - 1), RULE)
-    try:
-        picture = read_thumbnail(lit_for_display(tile.image, _SIDE) if lit else tile.image, _SIDE)
-        sheet.paste(picture, (left + (_SIDE - picture.width) // 2, top + (_SIDE - picture.height) // 2))
-    except ImageError:  # The file has changed since it was indexed; the other matches are still worth seeing.
+    if picture is None:
         write(draw, (left + _SIDE / 2, top + _SIDE / 2), "cannot be read", _LETTER, fill=MUTED, anchor="mm")
+    else:
+        sheet.paste(picture, (left + (_SIDE - picture.width) // 2, top + (_SIDE - picture.height) // 2))
     caption, note = (MUTED, MUTED) if tile.dimmed else (INK, MUTED if is_query else RIGHT)
     write(
         draw, (left, top + _SIDE + 4), tile.caption, _LETTER, width=_SIDE, among=captions, fill=caption, bold=is_query
