@@ -1,7 +1,9 @@
 """Speed of the papers' methods."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 
 import cv2
@@ -14,6 +16,8 @@ from sidelight.arrays import Pixels
 from sidelight.batch import prepare
 from sidelight.features.car import car_features
 from sidelight.features.papers.filters import GABOR_SPREAD, LAWS_VECTORS
+from sidelight.features.papers.moments import LAG, ORIENTATIONS
+from sidelight.features.papers.steerable import SCALES
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
 
@@ -41,6 +45,10 @@ def run() -> Iterator[Table]:
     colour = render(procedural_surface("rock"), tilt=30, slant=50)
     grey = np.ascontiguousarray(colour[..., 1])
     yield _against_peers(grey, colour)
+    if find_spec("plenoptic") and find_spec("pyrtools"):
+        yield _steerable_peers(grey / np.float32(255))
+    else:
+        print("The bench extra is not installed, so the steerable method's peers are left out.", file=sys.stderr)
     yield _by_size(grey)
     yield _memory_and_compiling()
 
@@ -67,9 +75,43 @@ def _against_peers(grey: Pixels, colour: Pixels) -> Table:
     )
 
 
-def _in_ffts(call: Callable[[], object]) -> float:
-    """The unit is timed next to each call, so that both meet the same load."""
-    return best_time(call, repeats=20) / fft_time()
+def _in_ffts(call: Callable[[], object], repeats: int = 5) -> float:
+    """The best of each, timed in turns, so that both meet the same load."""
+    seconds, unit = np.min([(best_time(call, repeats), fft_time()) for _ in range(3)], axis=0)
+    return float(seconds / unit)
+
+
+def _steerable_peers(image: Pixels) -> Table:
+    import plenoptic
+    import pyrtools
+    import torch
+
+    torch.set_num_threads(1)
+    batch, bands = (
+        torch.from_numpy(image)[None, None],
+        {"height": SCALES, "order": ORIENTATIONS - 1, "is_complex": True},
+    )
+    statistics = plenoptic.models.PortillaSimoncelli(image.shape, SCALES, ORIENTATIONS, 2 * LAG + 1).eval()
+    pyramid = plenoptic.process.SteerablePyramidFreq(image.shape, **bands)
+    calls = {
+        ("sidelight", "pyramid and statistics"): partial(sl.describe, image, "steerable"),
+        ("plenoptic's `PortillaSimoncelli`", "pyramid and statistics"): partial(statistics, batch),
+        ("plenoptic's `SteerablePyramidFreq`", "pyramid alone"): partial(pyramid, batch),
+        ("pyrtools' `SteerablePyramidFreq`", "pyramid alone"): partial(
+            pyrtools.pyramids.SteerablePyramidFreq, image, **bands
+        ),
+    }
+    with torch.inference_mode():
+        rows = [[*names, _in_ffts(call, repeats=2)] for names, call in calls.items()]
+    return Table(
+        "The steerable method and its peers",
+        f"A 512² grey float32 photo, {SCALES} scales and {ORIENTATIONS} orientations, on one thread. plenoptic "
+        f"{plenoptic.__version__} runs without gradients, and its filters are built beforehand. pyrtools "
+        f"{pyrtools.__version__} builds its filters in each call, works in float64, and has no texture statistics. "
+        "The `bench` extra installs both.",
+        ["", "computes", "FFTs"],
+        rows,
+    )
 
 
 def _opencv_energies(image: Pixels) -> list[float]:
