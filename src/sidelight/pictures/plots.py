@@ -178,7 +178,9 @@ def plot_hemisphere(ax: Axes, lights: ArrayLike, errors: ArrayLike, label: str =
     x, y, mean = (np.bincount(dots, values) / np.bincount(dots) for values in (*places.T, np.asarray(errors, float)))
     for ring in (30, 60, 90):
         ax.add_patch(Circle((0, 0), ring, fill=False, color=RULE, zorder=0))
-        ax.text(0.38 * ring, -0.92 * ring, f"slant {ring}°", color=MUTED, fontsize=7, va="top", zorder=1)
+        # The inner names lie between the rings of a dome's lamps, and the outer one clear of "270°".
+        across, up = (0, -ring - _SLANT_STEP / 2) if ring < 90 else (52, -90)
+        ax.text(across, up, f"slant {ring}°", color=MUTED, fontsize=7, ha="center", va="center", zorder=1)
     for angle, (across, up) in {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}.items():
         ax.plot((0, 90 * across), (0, 90 * up), color=RULE, linewidth=0.8, zorder=0)
         ax.text(104 * across, 98 * up, f"{angle}°", color=MUTED, fontsize=8, ha="center", va="center")

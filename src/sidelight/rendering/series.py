@@ -26,6 +26,9 @@ from sidelight.rendering.shading import NOISE, render
 from sidelight.rendering.surfaces import KINDS, AnySurface, Surface, procedural_surface
 from sidelight.wording import blaming, printable
 
+OnProgress = Callable[[int, int], None]
+"""Told how many lights are done, and how many there are."""
+
 # The bytes that a thread holds for each pixel: to render a photo, to render damaged parts, and to make up a new piece.
 _PHOTO_BYTES, _PART_BYTES, _PIECE_BYTES = 8, 12, 180
 
@@ -41,7 +44,7 @@ def render_folder(
     gloss: float | None = None,
     noise: float = NOISE,
     defects: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: OnProgress | None = None,
 ) -> Path:
     """Add one class to the collection in `folder`, and return its subfolder, which must not already hold files.
 
@@ -77,22 +80,15 @@ def render_folder(
 
 
 def write_renders(
-    surface: AnySurface,
-    lights: Floats,
-    folder: Path,
-    *,
-    shadows: bool = True,
-    gloss: float | None = None,
-    noise: float = NOISE,
-    progress: Callable[[int, int], None] | None = None,
+    surface: AnySurface, lights: Floats, folder: Path, *, progress: OnProgress | None = None, **camera: Any
 ) -> None:
-    """Make `folder`, holding a photo under each light and `lights.csv`. It appears whole or not at all."""
+    """Make `folder`, whole or not at all, with a photo under each light and `lights.csv`. `camera` goes to `render`."""
     names = [_name(number, light) for number, light in enumerate(lights)]
     with _drafting(folder) as draft:
 
         def write_one(number: int) -> None:
-            photo = render(surface, *lights[number], shadows=shadows, gloss=gloss, noise=noise, seed=number)
-            save_png(photo, draft / names[number])
+            tilt, slant = lights[number]
+            save_png(render(surface, tilt, slant, seed=number, **camera), draft / names[number])
 
         _for_each(write_one, len(lights), _threads(surface, _PHOTO_BYTES), progress)
         write_lights(draft / "lights.csv", names, lights)
@@ -103,7 +99,7 @@ def write_parts(
     lights: Floats,
     folder: Path,
     *,
-    progress: Callable[[int, int], None] | None = None,
+    progress: OnProgress | None = None,
     **camera: Any,
 ) -> None:
     """Make `folder` in the MVTec layout, with the n-th `piece` under the n-th light. `camera` goes to `render`.
@@ -153,9 +149,7 @@ def _threads(surface: AnySurface, pixel_bytes: int) -> int:
     return max(1, min(count_cores(), room // (pixel_bytes * math.prod(surface.normals.shape[:2]))))
 
 
-def _for_each(
-    work: Callable[[int], None], count: int, threads: int, progress: Callable[[int, int], None] | None
-) -> None:
+def _for_each(work: Callable[[int], None], count: int, threads: int, progress: OnProgress | None) -> None:
     with ThreadPoolExecutor(threads) as pool:
         for done, _ in enumerate(pool.map(work, range(count)), start=1):
             if progress is not None:

@@ -32,10 +32,9 @@ def lagged_grams(plane: Pixels, steps: Sequence[int], sites: Bools, offsets: Off
     strip = -(-_REACHES * reach // _RUN) * _RUN
     # Differences of 8-bit pixels are exact in 16 bits, of which a register holds twice as many.
     field = np.zeros(strip + 2 * reach, np.int16 if plane.dtype == np.uint8 else np.float32)
-    # Sites are read in whole vectors, which may run past the end of a narrow plane.
-    sites = (
-        sites.reshape(-1) if reach >= MOST_LANES else np.concatenate([sites.reshape(-1), np.zeros(MOST_LANES, bool)])
-    )
+    sites = sites.reshape(-1)
+    if reach < MOST_LANES:  # Sites are read in whole vectors, which would run past the end of so narrow a plane.
+        sites = np.concatenate([sites, np.zeros(MOST_LANES, bool)])
     grams = np.zeros((len(steps), len(lags) + 1, len(lags) + 1))
     _add_strips(read_only(plane.reshape(-1)), np.array(steps), sites, lags, reach, symmetric, field, grams)
     return grams
