@@ -52,6 +52,7 @@ def _lissajous() -> Table:
             "tilts within 5° %",
             "median tilt error °",
             "`known` %",
+            "`known` and wrong %",
             "right at confidence ≥ 0.9 %",
         ],
         rows,
@@ -70,9 +71,10 @@ def _score(title: str, train: PhotoSet, test: PhotoSet, gain: float = 1.0, **opt
             if slant >= 30
         ]
     )
-    known = np.mean([answer.known for answer in found])
-    shares = [np.mean(~right), np.mean(errors <= 5)]
-    return [title, len(test), *np.multiply(100, shares), np.median(errors), 100 * known, 100 * right[sure].mean()]
+    known = np.array([answer.known for answer in found])
+    tilts = [100 * np.mean(errors <= 5), np.median(errors)]
+    claims = [100 * known.mean(), 100 * np.mean(known & ~right), 100 * right[sure].mean() if sure.any() else None]
+    return [title, len(test), 100 * np.mean(~right), *tilts, *claims]
 
 
 def _one_reference() -> Table:
