@@ -90,15 +90,16 @@ def segmenting(ring: PhotoSet, model: sl.HemisphereClassifier) -> Table:
     mosaics = datasets.mosaics(MOSAICS)
     peer_seconds = best_time(partial(peer, mosaics[0].image), repeats=2)
     seconds = np.mean([best_time(partial(ours, mosaic.image), repeats=3) for mosaic in mosaics])
+    unit = fft_time()
     rows = [
-        ("sidelight", 1e3 * seconds, peer_seconds / seconds, mosaic_accuracy(ours, mosaics)),
-        ("scikit-image and a random forest", 1e3 * peer_seconds, 1.0, mosaic_accuracy(peer, mosaics)),
+        ("sidelight", seconds / unit, peer_seconds / seconds, mosaic_accuracy(ours, mosaics)),
+        ("scikit-image and a random forest", peer_seconds / unit, 1.0, mosaic_accuracy(peer, mosaics)),
     ]
     method = (
         f"{MOSAICS} mosaics of 512² renders, 30 classes, one thread. The peer is `multiscale_basic_features` with "
         f"50 trees of depth 10, trained on {len(classes):,} pixels of the same photos."
     )
-    return Table("Segmenting", method, ("Method", "ms", "Times as fast", "Pixels right, %"), rows)
+    return Table("Segmenting", method, ("Method", "FFTs", "Times as fast", "Pixels right, %"), rows)
 
 
 def memory(folder: Path) -> Table:

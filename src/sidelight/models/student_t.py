@@ -55,9 +55,12 @@ class StudentT:
     def distances(self, points: Floats) -> Floats:
         """(n, points) squared Mahalanobis distances of (points, dimensions)."""
         x, (quadratic, offsets) = points.T, self._multiplied_out
-        along = (self.directions.reshape(-1, self.dimensions) @ x).reshape(*offsets.shape[:2], len(points)) - offsets
-        diagonal = quadratic @ np.concatenate([x * x, x, np.ones_like(x[:1])])
-        return np.asarray(diagonal - np.einsum("nrp,nrp->np", along, along))
+        distances = np.dot(quadratic, np.concatenate([x * x, x, np.ones_like(x[:1])]))
+        if offsets.size:
+            along = (self.directions.reshape(-1, self.dimensions) @ x).reshape(*offsets.shape[:2], len(points))
+            along -= offsets
+            distances -= np.square(along, out=along).sum(axis=1)
+        return np.asarray(distances)
 
     def costs(self, points: Floats) -> Floats:
         """(n, points): `cost` of (points, dimensions)."""
@@ -102,8 +105,9 @@ def cost(
     degrees_of_freedom: float = DEGREES_OF_FREEDOM,
 ) -> Floats:
     """−2 × the log-likelihood, up to a constant, at some squared Mahalanobis distances."""
-    spread = np.log(degrees_of_freedom + np.maximum(distances, 0))
-    return np.asarray((dimensions + degrees_of_freedom) * spread + log_determinants)
+    costs = np.log(np.maximum(distances, 0) + degrees_of_freedom)
+    costs *= dimensions + degrees_of_freedom
+    return np.asarray(costs + log_determinants)
 
 
 def principal_factors(rows: Floats, count: int) -> Floats:

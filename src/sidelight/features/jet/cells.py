@@ -7,7 +7,7 @@ serves a whole photo, sliding windows and masks alike.
 from collections.abc import Sequence
 from itertools import accumulate
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,8 @@ OFFSET = 0.08
 """Added inside the logarithm, as a share of the photo's mean: it quiets shadows, and exposure still cancels."""
 LARGE, PLENTY = 2**17, 2**15
 """A photo of more pixels than the first has some to spare: the second, spread over a level, give nearly the same."""
+REGION_STEPS = 2, 2
+"""For parts of a photo. Every second row tells nearly all that its neighbour does, but every fourth loses much."""
 STRIP = 64
 """Rows prepared at a time, so that a large photo's working set stays in cache."""
 SPAN = 256
@@ -141,16 +143,7 @@ def _sum_planes(
         _load_weights(level, top, rows, stride, weights, logs, linear)
         for channel in range(3 if apart else 1):
             at = channel * size
-            _load(
-                address(planes, channel * apart),
-                level,
-                level.gain,
-                top,
-                rows,
-                stride,
-                address(linear, at),
-                address(logs, at),
-            )
+            _load(address(planes, channel * apart), level, top, rows, stride, address(linear, at), address(logs, at))
         if not apart:
             _blur_twice(logs, linear, address(linear, size), rows, stride)
         for band in range(0, rows, cell):
@@ -161,6 +154,8 @@ def _sum_planes(
                     for row in range(band + (3 * left // LANES & step - 1), least(band + cell, rows), step):
                         at = (row + MARGIN) * stride + MARGIN + left
                         weight = address(weights, at if level.is_masked else MARGIN * stride + MARGIN + left)
+                        if level.is_masked and _is_empty(weight):
+                            continue
                         if apart:
                             _add_colours(lanes, weight, address(linear, at), address(logs, at), stride, size)
                         else:
@@ -168,6 +163,14 @@ def _sum_planes(
                 own = address(sums, ((top + band) // cell * columns + first // cell) * slots)
                 count = COLOUR_SLOTS if apart else GREY_SLOTS
                 fold(lanes, count, cell, least(LANES, width - first), f32(step), own, slots)
+
+
+@helper
+def _is_empty(weights: Pointer) -> bool:
+    total = f32(0)
+    for lane in range(LANES):
+        total += weights[lane]
+    return total == 0  # type: ignore[no-any-return]
 
 
 @helper
@@ -183,16 +186,20 @@ def _add_colours(lanes: Pointer, weights: Pointer, linear: Pointer, logs: Pointe
         add_colour(lanes, lane, weights[lane], colour_symbols(address(linear, lane), address(logs, lane), stride, size))
 
 
+@helper
+def _line(plane: Pointer, level: _Level, row: int) -> Pointer:
+    """A row of a plane, counting from the top of its mirrored margin."""
+    return address(plane, mirror(row - MARGIN, level.height) * level.width)
+
+
 @routine
-def _load(
-    plane: Pointer, level: _Level, gain: Any, top: int, rows: int, stride: int, linear: Pointer, logs: Pointer
-) -> None:
+def _load(plane: Pointer, level: _Level, top: int, rows: int, stride: int, linear: Pointer, logs: Pointer) -> None:
     """Some rows of `plane` with a mirrored margin, `stride` values apart, and their logarithms."""
     for row in range(rows + 2 * MARGIN):
-        line = address(plane, mirror(top + row - MARGIN, level.height) * level.width)
+        line = _line(plane, level, top + row)
         out, logs_out = address(linear, row * stride + MARGIN), address(logs, row * stride + MARGIN)
         for x in range(level.width):
-            out[x] = value = line[x] * gain
+            out[x] = value = line[x] * level.gain
             logs_out[x] = offset_log(value, f32(OFFSET))
         mirror_ends(out, level.width, MARGIN, stride - MARGIN)
         mirror_ends(logs_out, level.width, MARGIN, stride - MARGIN)
@@ -207,7 +214,11 @@ def _load_weights(
     Without a mask, the first row serves for all.
     """
     if level.is_masked:
-        _load(level.coverage, level, f32(1), top, rows, stride, weights, spare)
+        for row in range(rows + 2 * MARGIN):
+            line, out = _line(level.coverage, level, top + row), address(weights, row * stride + MARGIN)
+            for x in range(level.width):
+                out[x] = line[x]
+            mirror_ends(out, level.width, MARGIN, stride - MARGIN)
         _blur_twice(weights, spare, blurred, rows, stride)
     for row in range(MARGIN, MARGIN + (rows if level.is_masked else 1)):
         line, near = address(weights, row * stride + MARGIN), address(blurred, row * stride + MARGIN)

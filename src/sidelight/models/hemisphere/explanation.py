@@ -4,7 +4,9 @@ The recogniser names the class, since it is blind to the piece and the camera. T
 angles, and has a say among close classes that grows as the photo is more like the training photos.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from sidelight.arrays import Floats, Ints
 from sidelight.models.hemisphere.lighting.angles import Angles, Pose
 from sidelight.models.hemisphere.lighting.hypotheses import Hypotheses, class_costs, try_classes
 from sidelight.models.hemisphere.lighting.light_model import LightModel
-from sidelight.models.hemisphere.lighting.shading_cue import ShadingCue
+from sidelight.models.hemisphere.lighting.shading_cue import Hint, ShadingCue
 from sidelight.models.hemisphere.shades import Shades
 from sidelight.models.identity.extent import Nearness
 from sidelight.models.identity.observation import Observation
@@ -48,10 +50,22 @@ class Explanation:
     """The photo's distance from the best class, as a share of that class's limit."""
     fit: float
     nearness: Nearness
-    distance: float
-    """From the class's response, as a turned piece, per statistic."""
-    pose: Pose
-    angles: Angles
+    search: Callable[[], tuple[Hypotheses, Hint | None]]
+    """Tries the best class in every pose. That is half the work, and often no angle is wanted."""
+
+    @cached_property
+    def _searched(self) -> tuple[Hypotheses, Hint | None]:
+        return self.search()
+
+    @property
+    def distance(self) -> float:
+        """From the class's response, as a turned piece, per statistic."""
+        return self._searched[0].turned.distance
+
+    def pose(self) -> tuple[Pose, Angles]:
+        """The best pose, and those of its angles that can be told."""
+        hypotheses, hint = self._searched
+        return hypotheses.pose(hint)
 
     @property
     def confidence(self) -> float:
@@ -64,41 +78,46 @@ def explain(
     lighting: LightModel,
     shades: Shades,
     separation: float,
-    *,
-    quick: bool = False,
+    plausible: Ints | None = None,
 ) -> Explanation:
-    """`quick` tries each class only as a turned piece, which is enough for a region of a larger photo."""
-    query, area = recogniser.query(observation), observation.area
+    """A region of a larger photo comes with the classes `plausible` there, best first, and is tried as turned."""
+    query, area, quick = recogniser.query(observation), observation.area, plausible is not None
     scores = recogniser.scores(query)
     share = min(1, area / recogniser.usual_area(int(scores.argmax())))
-    heard = _contenders(scores, observation, lighting, is_small=area <= SMALL_AREA or share < SMALL_SHARE)
+    is_small = not quick and (area <= SMALL_AREA or share < SMALL_SHARE)
+    heard = _contenders(scores, observation, lighting, is_small=is_small)
+    if plausible is not None:  # Where the windows and the recogniser agree, no rival needs a hearing.
+        heard = heard[:1] if np.array_equal(heard[:1], plausible[:1]) else np.union1d(heard, plausible)
 
-    def look(some: Ints, zoom: float | None = None) -> dict[int, tuple[Verdict, Hypotheses]]:
-        verdicts = [recogniser.verdict(query, k) for k in some.tolist()]
-        zoom = min(verdicts).nearness.zoom if zoom is None else zoom
-        tried = try_classes(lighting, observation.pyramid, area, some, zoom=zoom, quick=quick)
-        return dict(zip(some.tolist(), zip(verdicts, tried, strict=True), strict=True))
+    def look(some: Ints, zoom: float) -> list[Hypotheses]:
+        return try_classes(lighting, observation.pyramid, area, some, zoom=zoom, quick=quick)
 
-    looks, odds = look(heard), np.exp(SHARPNESS * (scores - scores.max()))
+    verdicts, tried = {k: recogniser.verdict(query, k) for k in heard.tolist()}, {}
+    odds = np.exp(SHARPNESS * (scores - scores.max()))
     if len(heard) > 1:
+        tried = dict(zip(verdicts, look(heard, min(verdicts.values()).nearness.zoom), strict=True))
         weights = DEEP_WEIGHTS if len(observation.tokens) else WEIGHTS
         size = min(share, (area / AMPLE_AREA) ** 2)
-        shares = _shares(scores[heard].clip(-1), list(looks.values()), weights, size)
-        shares *= [_layout_odds(observation.layout, recogniser.appearance, k) for k in looks]
+        shares = _shares(scores[heard].clip(-1), list(verdicts.values()), list(tried.values()), weights, size)
+        shares *= [_layout_odds(observation.layout, recogniser.appearance, k) for k in verdicts]
         odds[heard] = odds[heard].sum() * shares / shares.sum()
     probabilities = shades.regrade(odds / odds.sum(), observation.lightness)
 
     best = int(probabilities.argmax())
-    verdict, hypotheses = looks.get(best) or look(np.array([best]))[best]
-    if hypotheses.turned.distance > OTHER_CAMERA and not verdict.nearness.zoom and not quick:
-        _, hypotheses = look(np.array([best]), NO_FINEST)[best]
-    cue = None if quick or verdict.nearness.zoom else recogniser.appearance.derived(ShadingCue.of, best)
-    pose, angles = hypotheses.pose(None if cue is None else cue.hint(observation.layout))
-    narrowed = np.clip(max(scores[best], 0) * separation / CLEAR_SCORE, NARROWEST, 1)
-    novelty = max(verdict.novelty / float(narrowed), abs(shades.offset(best, observation.lightness)))
-    return Explanation(
-        best, probabilities, novelty, fit_of(novelty, area), verdict.nearness, hypotheses.turned.distance, pose, angles
-    )
+    novelty, nearness = verdicts.get(best) or recogniser.verdict(query, best)
+
+    def search() -> tuple[Hypotheses, Hint | None]:
+        hypotheses = tried.get(best) or look(np.array([best]), nearness.zoom)[0]
+        if quick or nearness.zoom:
+            return hypotheses, None
+        if hypotheses.turned.distance > OTHER_CAMERA:
+            (hypotheses,) = look(np.array([best]), NO_FINEST)
+        cue = recogniser.appearance.derived(ShadingCue.of, best)
+        return hypotheses, None if cue is None else cue.hint(observation.layout)
+
+    narrowed = float(np.clip(max(scores[best], 0) * separation / CLEAR_SCORE, NARROWEST, 1))
+    novelty = max(novelty / narrowed, abs(shades.offset(best, observation.lightness)))
+    return Explanation(best, probabilities, novelty, fit_of(novelty, area), nearness, search)
 
 
 def _contenders(scores: Floats, observation: Observation, lighting: LightModel, *, is_small: bool) -> Ints:
@@ -111,10 +130,10 @@ def _contenders(scores: Floats, observation: Observation, lighting: LightModel, 
 
 
 def _shares(
-    scores: Floats, looks: list[tuple[Verdict, Hypotheses]], weights: tuple[float, float], size: float
+    scores: Floats, verdicts: list[Verdict], tried: list[Hypotheses], weights: tuple[float, float], size: float
 ) -> Floats:
     """The contenders' odds against the best of them. `size` is 1 for a photo as large as those of training."""
-    novelties, tried = np.array([verdict.novelty for verdict, _ in looks]), [hypotheses for _, hypotheses in looks]
+    novelties = np.array([verdict.novelty for verdict in verdicts])
     mismatch = (min(each.turned.distance for each in tried) / SAME_PIECE_DISTANCE) ** 2 * size
     costs = class_costs(tried) / (TEMPERATURE * max(1, mismatch))
     log_odds = weights[0] * scores - weights[1] * np.log(novelties + 1e-6) - costs / 2

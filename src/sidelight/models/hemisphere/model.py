@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from sidelight.arrays import Floats
+from sidelight.arrays import Floats, Ints
 from sidelight.models.hemisphere.explanation import Explanation, explain
 from sidelight.models.hemisphere.lighting.angles import Angles
 from sidelight.models.hemisphere.lighting.light_model import LightModel
@@ -60,15 +60,15 @@ class HemisphereModel:
     def observe(self, photo: Photo) -> Observation:
         return self.recogniser.embedding.with_tokens(Observation.of(photo), photo)
 
-    def explain(self, observation: Observation, *, quick: bool = False) -> Explanation:
-        return explain(observation, self.recogniser, self.lighting, self.shades, self.separation, quick=quick)
+    def explain(self, observation: Observation, plausible: Ints | None = None) -> Explanation:
+        return explain(observation, self.recogniser, self.lighting, self.shades, self.separation, plausible)
 
     def identify_observation(self, observation: Observation) -> Identification:
         found = self.explain(observation)
         label, known = self.classes[found.best].item(), found.fit >= self.strictness
         return Identification(
             label,
-            *(found.angles if known else Angles()),
+            *(found.pose()[1] if known else Angles()),
             confidence=found.confidence,
             known=known,
             scale=found.nearness.scale if known else None,

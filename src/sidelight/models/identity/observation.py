@@ -43,10 +43,11 @@ class Observation:
         return cls.of_sums(photo, pyramid_sums(photo)[0, 0])
 
     @classmethod
-    def of_sums(cls, photo: Photo, sums: Floats) -> "Observation":
-        """From the photo's (LEVELS + 1, slots) sums."""
+    def of_sums(cls, photo: Photo, sums: Floats, *, step: int = 1) -> "Observation":
+        """From the photo's (LEVELS + 1, slots) sums. Its lightness and layout are of every `step`-th row."""
         reducible = min(photo.shape) >= 2 * SMALLEST_SIDE
-        return cls(statistics(sums), float(areas(sums)), photo.has_colour, reducible, *lightness_and_layout(photo))
+        rows = Photo(photo.pixels[::step], None if photo.mask is None else photo.mask[::step])
+        return cls(statistics(sums), float(areas(sums)), photo.has_colour, reducible, *lightness_and_layout(rows))
 
 
 @dataclass(frozen=True)

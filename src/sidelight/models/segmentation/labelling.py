@@ -15,7 +15,7 @@ from sidelight.models.kinds import Model, require
 from sidelight.models.results import Segmentation
 from sidelight.models.segmentation.borders import PATCH, refine_borders
 from sidelight.models.segmentation.parts import Segment, identify_parts
-from sidelight.models.segmentation.regions import Witness, find_regions, shared_light
+from sidelight.models.segmentation.regions import WITNESSES, Witness, find_regions, shared_light
 from sidelight.models.segmentation.smoothing import enlarged, interior
 from sidelight.models.segmentation.windows import Windows
 from sidelight.photo import Photo
@@ -36,24 +36,25 @@ def segment(model: Model, photo: Photo) -> Segmentation:
     if zoom := _shared_zoom(parts):
         numbers, groups, parts = _divide(hemisphere, photo, zoom)
 
-    labels = np.array([part.found.best for part in parts], np.int32)[groups][numbers]
-    confidence = np.array([part.found.confidence for part in parts], np.float32)[groups][numbers]
-    confidence *= enlarged(_sureness(groups[numbers[::PATCH, ::PATCH]]), PATCH)[: photo.shape[0], : photo.shape[1]]
     fitting = np.array([part.found.fit >= hemisphere.strictness and not part.is_sliver for part in parts])
-    known = fitting[groups][numbers]
+    owners = numbers.astype(np.intp)
+    labels = np.array([part.found.best for part in parts], np.int32)[groups].take(owners)
+    confidence = np.array([part.found.confidence for part in parts], np.float32)[groups].take(owners)
+    confidence *= enlarged(_sureness(groups[numbers[::PATCH, ::PATCH]]), PATCH)[: photo.shape[0], : photo.shape[1]]
+    known = fitting[groups].take(owners)
     if photo.mask is not None:
         confidence *= photo.mask
         known &= photo.mask
     sure = [part for part, fits in zip(parts, fitting, strict=True) if fits]
-    return Segmentation(labels, confidence, known, _angle(sure, "tilt"), _angle(sure, "slant"), _scale(sure))
+    return Segmentation(labels, confidence, known, *_light(sure), _scale(sure))
 
 
 def _divide(model: HemisphereModel, photo: Photo, zoom: float) -> tuple[Ints, Ints, list[Segment]]:
     """Each pixel's region, each region's part, and the parts, for surfaces `zoom` octaves larger than in training."""
     windows = Windows.of(photo, model, zoom)
     regions = find_regions(windows)
-    numbers = refine_borders(photo, regions, windows.cell)
-    return numbers, *identify_parts(model, photo, numbers[::PATCH, ::PATCH], regions.max() + 1)
+    numbers = refine_borders(photo, regions.numbers, regions.cell)
+    return numbers, *identify_parts(model, photo, numbers[::PATCH, ::PATCH].astype(np.intp), regions.plausible)
 
 
 def _shared_zoom(parts: list[Segment]) -> float:
@@ -67,17 +68,20 @@ def _sureness(patches: Ints) -> Floats:
     inner = interior(patches)
     if inner.all():
         return np.ones(patches.shape, np.float32)
-    return np.asarray(1 - np.exp(-(ndimage.distance_transform_cdt(inner) + 0.5) / BORDER_DOUBT) / 2, np.float32)
+    return np.asarray(1 - np.exp(-(ndimage.distance_transform_cdt(inner).astype(np.float32) + 0.5) / BORDER_DOUBT) / 2)
 
 
-def _angle(parts: list[Segment], name: str) -> float | None:
-    """The light's "tilt" or "slant", from the parts that show it."""
-    showing = [part for part in parts if getattr(part.found.angles, name) is not None]
-    if not showing:
-        return None
-    witnesses = [Witness(part.found.pose, part.observation.area, part.found.angles.tilt is None) for part in showing]
-    tilt, slant = shared_light(witnesses)
-    return tilt if name == "tilt" else slant
+def _light(parts: list[Segment]) -> tuple[float | None, float | None]:
+    """The tilt and the slant, each from those of the largest parts that show it."""
+    tilts: list[Witness] = []
+    slants: list[Witness] = []
+    for part in sorted(parts, key=lambda part: -part.observation.area):
+        pose, angles = part.found.pose()
+        witness = Witness(pose, part.observation.area, angles.tilt is None)
+        tilts, slants = tilts + [witness] * (angles.tilt is not None), slants + [witness] * (angles.slant is not None)
+        if len(tilts) == WITNESSES:
+            break
+    return shared_light(tilts)[0] if tilts else None, shared_light(slants)[1] if slants else None
 
 
 def _scale(parts: list[Segment]) -> float | None:

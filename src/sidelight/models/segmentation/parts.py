@@ -1,25 +1,27 @@
 """Identifies each region from its own pixels, and joins the neighbours that are one surface."""
 
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from sidelight.arrays import Bools, Ints
-from sidelight.features.jet.cells import cell_sums
+from sidelight.arrays import Ints
+from sidelight.features.jet.cells import REGION_STEPS, cell_sums
 from sidelight.features.statistics import areas
 from sidelight.models.hemisphere import HemisphereModel
 from sidelight.models.hemisphere.explanation import Explanation
 from sidelight.models.identity.observation import LEVELS, SMALLEST_SIDE, Observation
 from sidelight.models.segmentation.borders import PATCH
-from sidelight.models.segmentation.smoothing import enlarged
+from sidelight.models.segmentation.smoothing import enlarged, interior
 from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
 """A larger region is identified from a square of so many patches at its heart: more would only take longer."""
-PULL, MOST_PULL = 1000.0, 25.0
+PULL, MOST_PULL = 300.0, 25.0
 """The log-probability that a neighbour's class gains, per patch of shared border over pixels of area, and at most.
 A large region is seldom wrong, and a small one often just an odd part of its neighbour."""
 FOREIGN = 1.0
@@ -28,6 +30,12 @@ RIM_LEVEL = 3
 """A region's area is counted at this level of the pyramid."""
 
 Box = tuple[slice, ...]
+
+
+class _Outline(NamedTuple):
+    box: Box
+    depth: Ints
+    """For each patch in the box: 1 on the region's border, more inside, and 0 outside."""
 
 
 class Segment(NamedTuple):
@@ -39,36 +47,50 @@ class Segment(NamedTuple):
         """Too small to identify: anything would fit it."""
         return self.observation.area < SMALLEST_SIDE**2 / 2
 
+    @property
+    def is_foreign(self) -> bool:
+        return self.found.novelty > FOREIGN and self.found.novelty * self.found.distance > FOREIGN
 
-def identify_parts(model: HemisphereModel, photo: Photo, patches: Ints, count: int) -> tuple[Ints, list[Segment]]:
-    """From the number of each patch's region, below `count`: the part that each region belongs to, and the parts."""
 
-    def identify(numbers: Ints, number: int, box: Box | None) -> Segment:
-        box = box or (slice(0, 1), slice(0, 1))  # The neighbours of a region may have taken all of it.
-        observation = _read(photo, numbers[box] == number, box)
-        return Segment(observation, model.explain(observation, quick=True))
+def identify_parts(
+    model: HemisphereModel, photo: Photo, patches: Ints, plausible: list[Ints]
+) -> tuple[Ints, list[Segment]]:
+    """From each patch's region and each region's likely classes: the part that each region joins, and the parts."""
 
-    regions = [identify(patches, *each) for each in enumerate(ndimage.find_objects(patches + 1, count))]
+    def identify(outline: _Outline, classes: Ints) -> Segment:
+        observation = _read(photo, *outline)
+        return Segment(observation, model.explain(observation, classes))
+
+    regions = list(map(identify, _outlines(patches, len(plausible)), plausible))
     groups = _join_neighbours(model, regions, patches)
-    joined = groups[patches]
+    joined = cache(lambda: _outlines(groups[patches], groups.max() + 1))
     parts = []
-    for group, box in enumerate(ndimage.find_objects(joined + 1, groups.max() + 1)):
+    for group in range(groups.max() + 1):
         members = [regions[n] for n in np.flatnonzero(groups == group) if not regions[n].is_sliver]
-        whole = members[0] if len(members) == 1 else identify(joined, group, box)
+        classes = np.array([each.found.best for each in members], int)
+        whole = members[0] if len(members) == 1 else identify(joined()[group], classes)
         # A wrong join can spoil the statistics of the whole, and must not cost a large region its class.
         largest = max(members, key=lambda part: part.observation.area, default=whole)
         parts.append(largest if largest.found.novelty <= 1 < whole.found.novelty else whole)
     return groups, parts
 
 
-def _read(photo: Photo, own: Bools, box: Box) -> Observation:
-    """Of the patches `own` within `box`. The windows will not do: their filters reached into the neighbours."""
-    depth = ndimage.distance_transform_cdt(np.pad(own, 1))[1:-1, 1:-1]
+def _outlines(patches: Ints, count: int) -> list[_Outline]:
+    inner = interior(patches)
+    inner[[0, -1]] = inner[:, [0, -1]] = False
+    depths = ndimage.distance_transform_cdt(inner) + 1
+    # The neighbours of a region may have taken all of it.
+    boxes = [box or np.s_[0:1, 0:1] for box in ndimage.find_objects(patches + 1, count)]
+    return [_Outline(box, depths[box] * (patches[box] == number)) for number, box in enumerate(boxes)]
+
+
+def _read(photo: Photo, box: Box, depth: Ints) -> Observation:
+    """Of one region. The windows will not do: their filters reached into the neighbours."""
     heart = np.unravel_index(depth.argmax(), depth.shape)
     rim = int(depth[heart] > 1)  # The outer patches are mixed.
     kept = [
         slice(max(rim, at - LARGEST_SAMPLE // 2), min(length - rim, at + LARGEST_SAMPLE // 2))
-        for at, length in zip(heart, own.shape, strict=True)
+        for at, length in zip(heart, depth.shape, strict=True)
     ]
     window = [
         slice(PATCH * (side.start + part.start), PATCH * (side.start + part.stop))
@@ -79,9 +101,9 @@ def _read(photo: Photo, own: Bools, box: Box) -> Observation:
     if photo.mask is not None:
         mask &= photo.mask[*window]
     region = Photo(pixels, mask)
-    sums = cell_sums(region, levels=LEVELS + 1)[0, 0]
+    sums = cell_sums(region, levels=LEVELS + 1, steps=REGION_STEPS)[0, 0]
     # The mask's rim takes much more from the coarse levels than from the finest.
-    return replace(Observation.of_sums(region, sums), area=float(areas(sums[RIM_LEVEL:])) * 4**RIM_LEVEL)
+    return replace(Observation.of_sums(region, sums, step=7), area=float(areas(sums[RIM_LEVEL:])) * 4**RIM_LEVEL)
 
 
 def _join_neighbours(model: HemisphereModel, regions: list[Segment], patches: Ints) -> Ints:
@@ -93,7 +115,7 @@ def _join_neighbours(model: HemisphereModel, regions: list[Segment], patches: In
     borders += borders.T
     slivers = np.flatnonzero([region.is_sliver for region in regions])
     hosts = borders[slivers].argmax(axis=1)
-    foreign = np.array([region.found.novelty * min(region.found.distance, 1) > FOREIGN for region in regions])
+    foreign = np.array([region.is_foreign for region in regions])
     borders *= foreign[:, None] == foreign
     borders[slivers] = borders[:, slivers] = 0
     labels = np.array([region.found.best for region in regions])
@@ -103,4 +125,4 @@ def _join_neighbours(model: HemisphereModel, regions: list[Segment], patches: In
         labels[number] = (regions[number].found.probabilities * np.exp(pull)).argmax()
     links = (borders > 0) & (labels[:, None] == labels)
     links[slivers, hosts] = True
-    return np.asarray(connected_components(links)[1])
+    return np.asarray(connected_components(csr_array(links, dtype=float))[1])

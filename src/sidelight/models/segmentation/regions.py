@@ -13,8 +13,8 @@ from scipy import ndimage
 from sidelight.arrays import Floats, Ints
 from sidelight.features.statistics import areas, statistics
 from sidelight.light import to_angles, to_vectors
-from sidelight.models.hemisphere.lighting.angles import Pose
-from sidelight.models.hemisphere.lighting.hypotheses import class_costs, try_classes
+from sidelight.models.hemisphere.lighting.angles import Pose, coarse_pose
+from sidelight.models.hemisphere.lighting.hypotheses import TURN_COST, try_classes
 from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
 from sidelight.models.segmentation.windows import Placement, Windows
 
@@ -23,14 +23,16 @@ TEMPERATURE = 14.0
 """Divides the windows' costs, which overlap, and whose statistics are not independent."""
 MOST_CLASSES = 64
 """In one photo. It bounds the work when a model has very many."""
-LEAST_INTERIOR = 0.25
+LEAST_INTERIOR = 0.1
 """A region with a smaller share of inner cells is the blend of two others along their border."""
 BORDER_WEIGHT = 0.2
 """How much the cells on a region's border count in its statistics."""
-SHORTLIST, PLAUSIBLE = 3, 50.0
-"""A region is searched as so many classes. One whose cost is within this of the best gets a second hearing."""
+SHORTLIST, PLAUSIBLE = 2, 50.0
+"""So many classes of each region get a second hearing, and a last one if their cost is within this of the best."""
 RUNNERS_UP = 8
-"""So do this many classes, by the number of single cells that they win."""
+"""So many more get the second hearing, by the number of single cells that they win."""
+WITNESSES = 3
+"""So many regions, the largest, are asked where the light was."""
 SAME_LIGHT = 25.0
 """Regions agree on the light when they put it within so many degrees."""
 DOUBTFUL = 0.1
@@ -44,46 +46,63 @@ class Witness(NamedTuple):
 
     pose: Pose
     area: float
-    doubts: int
-    """One if it fits its class badly, and one if it shows no tilt."""
+    is_doubtful: bool
 
 
-def find_regions(windows: Windows) -> Ints:
-    """(rows, columns) region numbers, from 0."""
-    unlit = windows.marginal_costs()
-    regions = _split(unlit, windows.coverage)
-    weights = np.where(interior(regions), np.float32(1), np.float32(BORDER_WEIGHT))
-    witnesses, placements = [], set()
-    for own in (regions == number for number in range(regions.max() + 1)):
-        witness, plausible = _hear(
-            windows, np.tensordot(weights[own], windows.sums[own], 1), unlit[:, own] @ weights[own]
-        )
-        witnesses.append(witness)
-        placements |= {Placement(plausible[0], witness.pose.turn), *(Placement(k, 0) for k in plausible)}
+class Regions(NamedTuple):
+    numbers: Ints
+    """(rows, columns), from 0."""
+    cell: int
+    """The side of those, in pixels."""
+    plausible: list[Ints]
+    """For each region, the classes that its windows speak for."""
+
+
+def find_regions(windows: Windows) -> Regions:
+    unlit, coverage = windows.marginal_costs(), windows.coverage
+    weights = _weights(_split(unlit, coverage), coverage)
+    shortlists = np.argsort(weights @ unlit.reshape(len(unlit), -1).T)[:, :SHORTLIST]
+    placements = {Placement(k, 0) for k in shortlists.ravel().tolist()}
     # Smoothing may have wiped out a small island.
-    votes = np.bincount(unlit.argmin(axis=0).ravel(), windows.coverage.ravel())
+    votes = np.bincount(unlit.argmin(axis=0).ravel(), coverage.ravel())
     placements |= {Placement(k, 0) for k in np.argsort(-votes)[:RUNNERS_UP].tolist() if votes[k]}
-    return _split(windows.costs(sorted(placements), *shared_light(witnesses)), windows.coverage)
+
+    witnesses: list[Witness] = []
+    any_turned = False
+    for number in np.argsort(-weights.sum(axis=1)).tolist():
+        if len(witnesses) >= WITNESSES and not any_turned:  # Samples mostly lie as they did in training.
+            break
+        sums = (weights[number] @ windows.sums.reshape(coverage.size, -1)).reshape(windows.sums.shape[2:])
+        classes, area = shortlists[number, : SHORTLIST if any_turned else 1], float(areas(sums))
+        tried = try_classes(windows.lighting, statistics(sums), area, classes, zoom=windows.zoom, quick=True)
+        best = min((each.turned for each in tried), key=lambda search: search.cost)
+        witnesses.append(Witness(pose := coarse_pose(best), area, best.distance > BAD_FIT))
+        if best.candidate.cost(best.distances[..., 0].min()) > best.cost + TURN_COST:
+            placements.add(Placement(best.candidate.index, pose.turn))
+            any_turned = True
+
+    lit = windows.costs(sorted(placements), *shared_light(witnesses))
+    numbers = _split(lit, coverage)
+    weights, classes = _weights(numbers, coverage), np.unique([k for k, _ in placements])
+    costs = weights @ lit[:-1].reshape(len(classes), -1).T / (weights.sum(axis=1, keepdims=True) + 1e-9)
+    ranked = np.argsort(costs)[:, :SHORTLIST]
+    close = np.take_along_axis(costs, ranked, axis=1) < costs.min(axis=1, keepdims=True) + PLAUSIBLE
+    return Regions(numbers, windows.cell, [classes[own[kept]] for own, kept in zip(ranked, close, strict=True)])
+
+
+def _weights(numbers: Ints, coverage: Floats) -> Floats:
+    """(regions, cells): how much each cell tells of each region."""
+    weights = np.where(interior(numbers), np.float32(1), np.float32(BORDER_WEIGHT)) * (coverage > 0)
+    return np.asarray((numbers.ravel() == np.arange(numbers.max() + 1)[:, None]) * weights.ravel())
 
 
 def shared_light(witnesses: Sequence[Witness]) -> tuple[float, float]:
     """The mean tilt and slant of the regions that agree most, which leaves out any that see the light reversed."""
     vectors = to_vectors([(each.pose.tilt, each.pose.slant) for each in witnesses])
-    say = np.array([(each.area + 1) ** 0.5 * DOUBTFUL**each.doubts for each in witnesses])
+    say = np.array([(each.area + 1) ** 0.5 * DOUBTFUL**each.is_doubtful for each in witnesses])
     support = say * (vectors @ vectors.T > np.cos(np.radians(SAME_LIGHT)))
     tilt, slant = to_angles(support[support.sum(axis=1).argmax()] @ vectors).tolist()
     return tilt, slant
-
-
-def _hear(windows: Windows, sums: Floats, unlit_costs: Floats) -> tuple[Witness, list[int]]:
-    """A region's light, and the classes that it may be, best first."""
-    shortlist, area = np.argsort(unlit_costs)[:SHORTLIST], float(areas(sums))
-    tried = try_classes(windows.lighting, statistics(sums), area, shortlist, zoom=windows.zoom, quick=True)
-    costs = class_costs(tried)
-    best = tried[costs.argmin()]
-    pose, angles = best.pose()
-    doubts = (best.turned.distance > BAD_FIT) + (angles.tilt is None)
-    return Witness(pose, area, doubts), shortlist[np.argsort(costs)[: np.sum(costs < costs.min() + PLAUSIBLE)]].tolist()
 
 
 def _split(costs: Floats, coverage: Floats) -> Ints:
@@ -91,15 +110,21 @@ def _split(costs: Floats, coverage: Floats) -> Ints:
     evidence = CELLS.evidence(costs / TEMPERATURE, coverage)
     votes = np.bincount(blur(evidence, CELLS.reach).argmin(axis=0).ravel(), coverage.ravel())
     popular = np.argsort(-votes)[: min(MOST_CLASSES, np.count_nonzero(votes))]
-    labels = CELLS.beliefs(evidence[popular], coverage).argmax(axis=0)
+    return _solid_pieces(CELLS.beliefs(evidence[popular], coverage).argmax(axis=0), coverage)
 
-    regions, inside = np.zeros(labels.shape, np.intp), np.zeros(labels.shape, bool)
-    for label in np.unique(labels):
-        parts, _ = ndimage.label((labels == label) & (coverage > 0))
-        regions = np.where(parts, parts + regions.max(), regions)
-        inside |= ndimage.binary_erosion(labels == label, border_value=1)
-    sizes, inner = (np.bincount(regions.ravel(), (coverage * counted).ravel()) for counted in (1, inside))
+
+def _solid_pieces(labels: Ints, coverage: Floats) -> Ints:
+    """A number for each connected piece of one label. A thin piece goes to its nearest neighbours."""
+    down, across = labels[1:] == labels[:-1], labels[:, 1:] == labels[:, :-1]
+    # On a grid twice as fine, with a gap wherever the label changes, one call finds the pieces of all the labels.
+    joined = np.zeros([2 * length - 1 for length in labels.shape], bool)
+    joined[::2, ::2], joined[1::2, ::2], joined[::2, 1::2] = coverage > 0, down, across
+    pieces = ndimage.label(joined)[0][::2, ::2]
+    inside = np.ones(labels.shape, bool)
+    for side, same in ((np.s_[1:], down), (np.s_[:-1], down), (np.s_[:, 1:], across), (np.s_[:, :-1], across)):
+        inside[side] &= same
+    sizes, inner = (np.bincount(pieces.ravel(), (coverage * counted).ravel()) for counted in (1, inside))
     solid = inner >= np.maximum(LEAST_INTERIOR * sizes, 1)
     solid[sizes.argmax()] = True
-    nearest = ndimage.distance_transform_edt(~solid[regions], return_distances=False, return_indices=True)
-    return np.unique(regions[*nearest], return_inverse=True)[1]
+    nearest = ndimage.distance_transform_edt(~solid[pieces], return_distances=False, return_indices=True)
+    return np.unique(pieces[*nearest], return_inverse=True)[1]

@@ -31,16 +31,26 @@ class Smoothing(NamedTuple):
 
     def beliefs(self, evidence: Floats, coverage: Floats) -> Floats:
         """Each label's probability at each cell, by mean field."""
-        beliefs = _softmax(-blur(evidence, self.reach))
+        beliefs = softmax(-blur(evidence, self.reach))
         for _ in range(self.rounds):
-            beliefs = _softmax(self.agreement * blur(beliefs * coverage, self.reach) - evidence)
+            beliefs = softmax(self.pull(beliefs, coverage) - evidence)
         return beliefs
+
+    def pull(self, beliefs: Floats, coverage: Floats) -> Floats:
+        """The log-odds that each label gains at each cell from its neighbours' beliefs."""
+        return self.agreement * blur(beliefs * coverage, self.reach)
 
 
 def blur(planes: Floats, reach: float) -> Floats:
     """Over the last two axes. For grids as small as these, two matrix products are faster than a filter."""
     down, across = (_blur_matrix(length, reach) for length in planes.shape[-2:])
     return np.asarray(down @ planes @ across.T)
+
+
+def likeliest(scores: Floats) -> Ints:
+    """As `argmax` over the first axis, which NumPy does one cell at a time. Of equals, it gives the last."""
+    labels = np.arange(len(scores), dtype=np.min_scalar_type(len(scores))).reshape(-1, *[1] * (scores.ndim - 1))
+    return np.asarray(((scores == scores.max(axis=0)) * labels).max(axis=0))
 
 
 def interior(regions: Ints) -> Bools:
@@ -58,12 +68,27 @@ def enlarged(grid: NDArray[Any], factor: int) -> NDArray[Any]:
     return grid.repeat(factor, axis=-1).repeat(factor, axis=-2)
 
 
+def doubled(planes: Floats) -> Floats:
+    """On a grid twice as fine, over the last two axes, by linear interpolation."""
+    down, across = (_doubling_matrix(length) for length in planes.shape[-2:])
+    return np.asarray(down @ planes.astype(np.float32, copy=False) @ across.T)
+
+
+@lru_cache(maxsize=16)
+def _doubling_matrix(length: int) -> Floats:
+    return np.asarray(
+        ndimage.correlate1d(np.eye(length, dtype=np.float32).repeat(2, axis=0), [1 / 4, 1 / 2, 1 / 4], axis=0)
+    )
+
+
 @lru_cache(maxsize=16)
 def _blur_matrix(length: int, reach: float) -> Floats:
     return np.asarray(ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), reach, axis=0, truncate=2.2))
 
 
-def _softmax(scores: Floats) -> Floats:
+def softmax(scores: Floats) -> Floats:
     # The floor keeps clear of subnormal numbers, which are very slow.
-    odds = np.exp(np.maximum(scores - scores.max(axis=0), -20))
-    return np.asarray(odds / odds.sum(axis=0))
+    odds = scores - scores.max(axis=0)
+    np.exp(np.maximum(odds, -20, out=odds), out=odds)
+    odds *= 1 / odds.sum(axis=0)
+    return np.asarray(odds)

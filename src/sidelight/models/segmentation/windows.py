@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.arrays import Floats, Ints
-from sidelight.features.jet.cells import cell_sums
+from sidelight.features.jet.cells import REGION_STEPS, cell_sums
 from sidelight.features.scales import levels_needed
 from sidelight.features.statistics import NAMES, areas, statistics, turned
 from sidelight.models import stacks
@@ -20,18 +20,22 @@ from sidelight.models.identity.recogniser import Appearance
 from sidelight.models.student_t import StudentT, cost
 from sidelight.photo import Photo
 
+FEW_CELLS = 640
+"""The finest grid is used if it has no more cells than this. Otherwise they are twice as wide."""
 MOST_CELLS, LONGEST_SIDE = 32_768, 1024
-"""Cells grow until the grid is within these, which bounds the memory: to 32 pixels at 24 megapixels."""
-NEIGHBOUR_WEIGHT = 0.7
-"""A window is its cell, and the cells around it with this weight along each axis."""
+"""Cells grow further until the grid is within these, which bounds the memory."""
+NEIGHBOUR_WEIGHTS = 0.7, 0.25
+"""A window is its cell, and the cells around it with this weight along each axis: on the finest grid, and on others."""
+RANK = 16
+"""So many of a class's own directions of noise tell windows apart nearly as well as all of them."""
 BATCH = 256
 """Windows at a time, so that their statistics stay in cache."""
 OUTLYING, LEAST_OUTLYING = 1.7, 1.0
 """A window is an outlier beyond so many times the better windows' distance, and this much for each statistic."""
 STRANGE = 4.0
 """So many times further still, it is of no class."""
-FEWEST_OUTLIERS, FITTED_COST = 16, 40.0
-"""So many outliers make a class of their own, which pays this much for having been fitted to the photo."""
+LEAST_STRANGER, FITTED_COST = 64**2, 40.0
+"""So many pixels of outliers make a class of their own, which pays this much for having been fitted to the photo."""
 HUES = [NAMES.index("redness"), NAMES.index("yellowness")]
 HUE_SPREADS = [NAMES.index("r_spread"), NAMES.index("y_spread")]
 CAST, WINDOW_SHARE = 0.05, 0.25
@@ -52,6 +56,8 @@ class Windows:
     lighting: LightModel
     zoom: float
     cell: int
+    area: float
+    """So many unweighted pixels would be as noisy as a window."""
     sums: Floats
     """(rows, columns, levels, slots), of the cells alone."""
     whitened: Floats
@@ -62,11 +68,13 @@ class Windows:
     @classmethod
     def of(cls, photo: Photo, model: HemisphereModel, zoom: float) -> "Windows":
         levels = levels_needed(max(zoom, 0), depth=LEVELS)
-        cell = 2**levels
+        is_coarse = photo.shape[0] * photo.shape[1] > FEW_CELLS * 4**levels
+        cell, weight = 2 ** (levels + is_coarse), NEIGHBOUR_WEIGHTS[is_coarse]
         while photo.shape[0] * photo.shape[1] > MOST_CELLS * cell**2 or max(photo.shape) > LONGEST_SIDE * cell:
             cell *= 2
-        sums = cell_sums(photo, cell=cell, levels=levels)
-        pooled = _with_neighbours(_with_neighbours(sums).swapaxes(0, 1)).swapaxes(0, 1).reshape(-1, *sums.shape[2:])
+        sums = cell_sums(photo, cell=cell, levels=levels, steps=REGION_STEPS)
+        pooled = _with_neighbours(_with_neighbours(sums.swapaxes(0, 1), weight).swapaxes(0, 1), weight)
+        pooled = pooled.reshape(-1, *sums.shape[2:])
         parts = [
             (model.lighting.axes.whiten(each, zoom), each[:, 0, HUES]) for each in map(statistics, _batches(pooled))
         ]
@@ -75,7 +83,8 @@ class Windows:
         if photo.has_colour and model.recogniser.has_colour:
             hue_costs = HUE_WEIGHT * _hues(model.recogniser.appearance).costs(hues)
             hue_costs -= hue_costs.min(axis=0)
-        return cls(model.lighting, zoom, cell, sums, whitened, hue_costs)
+        area = (cell * (1 + 2 * weight) ** 2 / (1 + 2 * weight**2)) ** 2
+        return cls(model.lighting, zoom, cell, area, sums, whitened, hue_costs)
 
     @property
     def coverage(self) -> Floats:
@@ -94,14 +103,15 @@ class Windows:
         """(classes + 1, rows, columns) under one light, for sorted placements. The last is the cost of being none."""
         lighting, size = self.lighting, self.lighting.dimensions
         indices, turns = (np.array(column) for column in zip(*placements, strict=True))
-        # So many unweighted cells would be as noisy as a window.
-        cells = ((1 + 2 * NEIGHBOUR_WEIGHT) ** 2 / (1 + 2 * NEIGHBOUR_WEIGHT**2)) ** 2
-        coefficients, variances, factors = lighting.expected(indices, TURNED_PIECE, cells * self.cell**2, self.zoom)
+        coefficients, variances, factors = lighting.expected(indices, TURNED_PIECE, self.area, self.zoom)
+        largest = np.argsort(-(factors**2 @ (1 / variances)[..., None])[..., 0])[:, :RANK]
+        factors = factors[np.arange(len(factors))[:, None], largest]
         lights = np.column_stack([tilt - turns, np.clip(slant, *lighting.responses.slants[indices].T)])
-        unturned = light_terms(lights)[:, None] @ coefficients
-        means, factors = (turned(rows, lighting.axes.order, turns[:, None]) for rows in (unturned, factors))
+        rows, lying = np.concatenate([light_terms(lights)[:, None] @ coefficients, factors], axis=1), turns != 0
+        if lying.any():
+            rows[lying] = turned(rows[lying], lighting.axes.order, turns[lying, None])
 
-        lit = StudentT.of(means[:, 0], variances, factors)
+        lit = StudentT.of(rows[:, 0], variances, rows[:, 1:])
         distances = np.hstack([lit.distances(part) for part in _batches(self.whitened)])
         costs = cost(distances, lit.log_determinants[:, None], size) + self.hue_costs[indices]
         best = costs.argmin(axis=0)
@@ -122,7 +132,7 @@ class Windows:
         outliers = on_surface & (distances > limit)
         # A class that wins mostly outliers already sets them apart, and a rival would only split their votes.
         outliers &= (np.bincount(best, outliers) < np.bincount(best, on_surface) / 2)[best]
-        if np.count_nonzero(outliers) < FEWEST_OUTLIERS:
+        if np.count_nonzero(outliers) * self.cell**2 < LEAST_STRANGER:
             return costs
         nearest = stacks.take(lit, np.array([np.bincount(best[outliers]).argmax()]))
         stranger = replace(nearest, means=np.median(self.whitened[outliers], axis=0, keepdims=True))
@@ -143,9 +153,9 @@ def _hues(appearance: Appearance) -> StudentT:
     return StudentT.of(means, variances, np.zeros((len(means), 0, len(HUES)), np.float32))
 
 
-def _with_neighbours(sums: Floats) -> Floats:
+def _with_neighbours(sums: Floats, weight: float) -> Floats:
     """Along the first axis."""
-    pooled, shared = sums.copy(), NEIGHBOUR_WEIGHT * sums
+    pooled, shared = sums.copy(), weight * sums
     pooled[1:] += shared[:-1]
     pooled[:-1] += shared[1:]
     return pooled

@@ -39,6 +39,13 @@ class Angles(NamedTuple):
     turn: float | None = None
 
 
+def coarse_pose(search: Search) -> Pose:
+    """The best of the coarse grid."""
+    slant, tilt, turn = np.unravel_index(search.distances.argmin(), search.distances.shape)
+    angle = float(search.turns.angles[turn])
+    return Pose((TILTS[tilt] + angle) % 360, float(search.candidate.lights.slants[slant]), angle, search.cost)
+
+
 def best_pose(search: Search, hint: Hint | None = None) -> Pose:
     """To a degree, around the best of the coarse grid."""
     candidate, coarse = search.candidate, _ranked(search, hint)

@@ -81,7 +81,15 @@ class Axes:
 
     def whiten(self, pyramids: Floats, zoom: float = 0) -> Floats:
         """`centred`, along the axes."""
-        return self.comparable(self.centred(pyramids, zoom) @ self.matrix, zoom)
+        centred = self.centred(pyramids, zoom)
+        parts = [centred[..., columns] @ block for columns, block in self._diagonal_blocks]
+        return self.comparable(np.concatenate(parts, axis=-1), zoom)
+
+    @cached_property
+    def _diagonal_blocks(self) -> list[tuple[slice, Floats]]:
+        """Of `matrix`, which is zero elsewhere: for order 0, order 1, and the rest."""
+        ends = np.searchsorted(self.order, [0, 1, 2, np.inf]).tolist()
+        return [(own, self.matrix[own, own].copy()) for own in map(slice, ends, ends[1:])]
 
     def comparable(self, whitened: Floats, zoom: float) -> Floats:
         """At another distance, the finest level shows the camera more than the surface, so it is projected out.
