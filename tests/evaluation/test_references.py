@@ -8,8 +8,12 @@ from hypothesis import strategies as st
 from sidelight import Index, read_collection
 from sidelight.evaluation import references
 from sidelight.evaluation.references import Described, chance_of_nearest, describe_photos, one_reference, top_lit
+from sidelight.features.jet.cells import cell_sums
+from sidelight.features.signature import statistical
 from sidelight.features.views import Views
+from sidelight.photo import Photo
 from sidelight.retrieval.methods import get_method
+from tests import studio
 from tests.evaluation.test_trials import photos_of
 
 
@@ -58,3 +62,16 @@ def test_the_top_lit_protocol_gives_the_answers_of_a_search(lit_folder):
     index = Index("gmrf")
     index.add([collection.paths[position] for position in trial.trained.positions], trial.trained.labels.tolist())
     assert trial.guesses.tolist() == [index.search(collection.paths[p], n=1)[0].name for p in trial.tested.positions]
+
+
+@pytest.mark.parametrize("size", [(100, 140), (300, 400), (700, 1100)])
+def test_one_reading_gives_the_views_of_an_entry_and_of_a_query(size, monkeypatch):
+    method, readings = get_method("signature"), []
+    photo = Photo(np.tile(studio.photo("rock"), (8, 9, 1))[: size[0], : size[1]].copy())
+    apart = method.entry_views(photo), method.query_views(photo)
+    monkeypatch.setattr(statistical, "cell_sums", lambda *a, **k: readings.append(1) or cell_sums(*a, **k))
+    for together, alone in zip(describe_photos("signature", [photo], None, None).rows[0], apart, strict=True):
+        assert np.linalg.norm(together.colour - alone.colour, axis=1).max() < (0.1 if size[0] > 512 else 1e-4)
+        assert np.array_equal(together.sides, alone.sides)
+        assert np.array_equal(together.miniature.layout, alone.miniature.layout)
+    assert len(readings) == 1

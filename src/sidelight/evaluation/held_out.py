@@ -15,6 +15,7 @@ from sidelight.features.papers.filters import FILTER_SETS
 from sidelight.io.images import load_photo
 from sidelight.models import hemisphere, lissajous
 from sidelight.models.hemisphere import Measurement
+from sidelight.models.identity.observation import Observation
 from sidelight.models.kinds import KINDS, Classifier
 from sidelight.models.results import Identification
 from sidelight.photo import Photo
@@ -24,12 +25,12 @@ from sidelight.photo import Photo
 class Measured:
     """For each photo, by its position in the collection: the part to train on, and the part to test on."""
 
-    rows: Mapping[int, tuple[Measurement, Measurement]]
+    rows: Mapping[int, tuple[Measurement, Observation]]
 
 
 def measure_wholes(images: Images, progress: Progress | None, on_skip: OnSkip) -> Measured:
     measured = measure(hemisphere.measure_photo, images, progress=progress, on_skip=on_skip)
-    return Measured({position: (whole, whole) for position, whole in measured})
+    return Measured({position: (each, each.whole) for position, each in measured})
 
 
 def measure_halves(images: Images, progress: Progress | None, on_skip: OnSkip) -> Measured:
@@ -45,16 +46,16 @@ def measure_halves(images: Images, progress: Progress | None, on_skip: OnSkip) -
     return Measured(rows)
 
 
-def _halves(photo: Photo) -> tuple[Measurement, Measurement] | str:
+def _halves(photo: Photo) -> tuple[Measurement, Observation] | str:
     """Left and right, or top and bottom of an upright photo; or why they cannot be measured."""
     height, width = photo.shape
     across, down = (width // 2, height) if width >= height else (width, height // 2)
     regions = (0, 0, across, down), (width - across, height - down, across, down)
     try:
-        first, second = (hemisphere.measure_photo(load_photo(photo, region=region)) for region in regions)
+        first, second = (load_photo(photo, region=region) for region in regions)
+        return hemisphere.measure_photo(first), Observation.of(second)
     except ImageError as error:
         return str(error)
-    return first, second
 
 
 def hemisphere_trial(photos: Photos, measured: Measured) -> Trial:
@@ -63,7 +64,7 @@ def hemisphere_trial(photos: Photos, measured: Measured) -> Trial:
         model = hemisphere.fit(parts, trained.labels, trained.lights)
 
     def identify(model: hemisphere.HemisphereModel, some: Photos) -> list[Identification]:
-        return [model.identify_observation(measured.rows[position][1].whole) for position in some.positions.tolist()]
+        return [model.identify_observation(measured.rows[position][1]) for position in some.positions.tolist()]
 
     return _trial(model, identify, trained, tested)
 

@@ -60,8 +60,7 @@ def describe_photos(name: str, images: Images, progress: Progress | None, on_ski
 
 
 def _views(method: Method, photo: Photo) -> tuple[Views, Views]:
-    entry = method.entry_views(photo)
-    return entry, entry if method.query_views == method.entry_views else method.query_views(photo)
+    return method.both_views(photo) if method.both_views else (entry := method.entry_views(photo), entry)
 
 
 def top_lit(photos: Photos, described: Described) -> Trial:

@@ -65,5 +65,7 @@ class Method:
     """For each column, how much of it still holds when the sample is turned. None if turns are not allowed for."""
     material_lights: Floats | None = None
     """The (tilt, slant) of each light under which a PBR set is described. None describes its colour map alone."""
+    both_views: Callable[[Photo], tuple[Views, Views]] | None = None
+    """As an entry and as a query, from one reading of the photo. None where the two are the same."""
     detail_power: float = 0.0
     """A view's distances grow by this power of its side, since a large photo's fine levels tell of the camera."""

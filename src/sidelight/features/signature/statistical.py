@@ -19,7 +19,7 @@ from sidelight.features.jet.cells import cell_sums, row_steps
 from sidelight.features.signature.head import Head, shipped_parameters
 from sidelight.features.signature.miniature import miniature
 from sidelight.features.statistics import areas, statistics
-from sidelight.features.views import Method, Parameters, Views
+from sidelight.features.views import Method, Miniature, Parameters, Views
 from sidelight.photo import Photo
 
 Parts = Sequence[tuple[slice, slice]]
@@ -77,12 +77,33 @@ def whole_statistics(photo: Photo, levels: int = LEVELS) -> Floats:
 
 def entry_statistics(photo: Photo, most_parts: int = MOST_PARTS) -> ViewStatistics:
     """Of the views that an index stores: whole octaves, then the parts of a large photo."""
+    return _of_entry(photo, _part_sums(photo, _entry_octaves(photo)[-1]), most_parts)
+
+
+def query_statistics(photo: Photo) -> ViewStatistics:
+    """Of the views that a query is tried at: half octaves."""
+    octaves = _query_octaves(photo)
+    return _at_scales(photo, whole_statistics(photo, scales.levels_needed(octaves[-1], depth=LEVELS)), octaves)
+
+
+class _PartSums(NamedTuple):
+    sums: Floats
+    side: int
+    whole: Floats
+    """(levels, names) statistics."""
+
+
+def _part_sums(photo: Photo, octaves: float) -> _PartSums:
+    """With enough levels to reduce the photo by `octaves`."""
     require_size(photo, SMALLEST_SIDE, "search")
-    octaves = _reductions(photo, ENTRY_FRAME, per_octave=1)
-    levels = scales.levels_needed(octaves[-1], depth=LEVELS)
+    levels = scales.levels_needed(octaves, depth=LEVELS)
     side = max(PART, 2**levels)
     sums = cell_sums(photo, cell=side, levels=levels, steps=row_steps(min(photo.area, side**2), LONGEST_STEP))
-    whole = _at_scales(photo, statistics(sums.sum(axis=(0, 1))), octaves)
+    return _PartSums(sums, side, statistics(sums.sum(axis=(0, 1))))
+
+
+def _of_entry(photo: Photo, read: _PartSums, most_parts: int) -> ViewStatistics:
+    sums, side, whole = read.sums, read.side, _at_scales(photo, read.whole, _entry_octaves(photo))
     cells = np.argwhere(areas(sums) > side**2 / 4)
     if len(cells) < 2:
         return whole
@@ -95,10 +116,12 @@ def entry_statistics(photo: Photo, most_parts: int = MOST_PARTS) -> ViewStatisti
     )
 
 
-def query_statistics(photo: Photo) -> ViewStatistics:
-    """Of the views that a query is tried at: half octaves."""
-    octaves = _reductions(photo, QUERY_FRAME, per_octave=2)
-    return _at_scales(photo, whole_statistics(photo, scales.levels_needed(octaves[-1], depth=LEVELS)), octaves)
+def _entry_octaves(photo: Photo) -> list[float]:
+    return _reductions(photo, ENTRY_FRAME, per_octave=1)
+
+
+def _query_octaves(photo: Photo) -> list[float]:
+    return _reductions(photo, QUERY_FRAME, per_octave=2)
 
 
 def _reductions(photo: Photo, frame: int, per_octave: int) -> list[float]:
@@ -125,20 +148,34 @@ class Signature:
 
     def entry_views(self, photo: Photo) -> Views:
         measured = entry_statistics(photo, self.most_parts)
-        vectors = self.vectors(photo, measured.statistics, measured.parts)
-        return self._framed(self.head.entry_views(vectors, measured.trust, photo.has_colour), measured.sides, photo)
+        return self._as_entry(photo, measured, self.vectors(photo, measured.statistics, measured.parts))
 
     def query_views(self, photo: Photo) -> Views:
         measured = query_statistics(photo)
-        views = self.head.query_views(self.vectors(photo, measured.statistics), measured.trust, photo.has_colour)
-        return self._framed(views, np.tile(measured.sides, 2), photo)
+        return self._as_query(photo, measured, self.vectors(photo, measured.statistics), self._miniature(photo))
+
+    def both_views(self, photo: Photo) -> tuple[Views, Views]:
+        octaves = _query_octaves(photo)
+        read = _part_sums(photo, octaves[-1])
+        query, entry = _at_scales(photo, read.whole, octaves), _of_entry(photo, read, self.most_parts)
+        vectors = self.vectors(photo, np.concatenate([query.statistics, entry.statistics]), entry.parts)
+        stored = self._as_entry(photo, entry, vectors[len(octaves) :])
+        return stored, self._as_query(photo, query, vectors[: len(octaves)], stored.miniature)
 
     def vectors(self, photo: Photo, views: Floats, parts: Parts = ()) -> Floats:
         """Of the statistics of some views, of which the last are `parts`."""
         return self.head.vectors(views, photo.has_colour)
 
-    def _framed(self, views: Views, sides: Floats, photo: Photo) -> Views:
-        return replace(views, sides=sides, miniature=miniature(photo) if "layout" in self.parameters else None)
+    def _as_entry(self, photo: Photo, measured: ViewStatistics, vectors: Floats) -> Views:
+        views = self.head.entry_views(vectors, measured.trust, photo.has_colour)
+        return replace(views, sides=measured.sides, miniature=self._miniature(photo))
+
+    def _as_query(self, photo: Photo, measured: ViewStatistics, vectors: Floats, small: Miniature | None) -> Views:
+        views = self.head.query_views(vectors, measured.trust, photo.has_colour)
+        return replace(views, sides=np.tile(measured.sides, 2), miniature=small)
+
+    def _miniature(self, photo: Photo) -> Miniature | None:
+        return miniature(photo) if "layout" in self.parameters else None
 
     def as_method(self) -> Method:
         close_grey, close_colour = (
@@ -154,5 +191,6 @@ class Signature:
             self.parameters,
             self.head.any_way,
             self.parameters.get("material_lights"),
+            self.both_views,
             self.detail_power,
         )
