@@ -18,7 +18,8 @@ from transformers import AutoModel
 
 from benchmarks.inspection_sets import Parts
 from sidelight.arrays import Floats, Pixels
-from sidelight.features.signature.dino import HUB_NAME, IMAGENET_DEVIATION, IMAGENET_MEAN, PATCH
+from sidelight.features.signature.dino import IMAGENET_DEVIATION, IMAGENET_MEAN
+from sidelight.features.signature.network import HUB_NAME, PATCH
 
 PIXEL_STEP = 4
 """Heat maps are compared with masks at every so many pixels, both ways."""

@@ -1,7 +1,9 @@
 """What a user would pick instead of sidelight's search, each used as well as we know how."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cache
+from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,27 +13,28 @@ from transformers import AutoModel
 
 from benchmarks.harness import best_time
 from sidelight.arrays import Floats, Pixels
-from sidelight.features.signature.dino import HUB_NAME, IMAGENET_DEVIATION, IMAGENET_MEAN
-
-
-def _dino(dtype: torch.dtype) -> Callable[[Pixels], Floats]:
-    network = AutoModel.from_pretrained(HUB_NAME).eval().to(dtype)
-
-    @torch.inference_mode()
-    def embed(image: Pixels) -> Floats:
-        resized = Image.fromarray(image).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
-        standard = (np.asarray(resized) / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION
-        batch = torch.from_numpy(standard).permute(2, 0, 1)[None].to(dtype)
-        return network(batch).last_hidden_state[0, 1:].float().mean(dim=0).numpy()
-
-    return embed
+from sidelight.features.signature.dino import IMAGENET_DEVIATION, IMAGENET_MEAN
+from sidelight.features.signature.network import HUB_NAME
 
 
 @cache
-def plain_dino() -> Callable[[Pixels], Floats]:
-    """The mean of DINOv2-small's patch tokens at 224², in whichever of float32 and bfloat16 is faster here."""
+def best_network() -> Any:
+    """DINOv2-small from `transformers`, with whichever precision and attention are fastest here."""
+    choices = product((torch.float32, torch.bfloat16), ("sdpa", "eager"))
+    networks = [AutoModel.from_pretrained(HUB_NAME, attn_implementation=way).to(dtype) for dtype, way in choices]
     image = np.zeros((224, 224, 3), np.uint8)
-    return min(map(_dino, (torch.float32, torch.bfloat16)), key=lambda embed: best_time(lambda: embed(image), 3))
+    return min(networks, key=lambda network: best_time(lambda: dino_means([image], network), 3))
+
+
+@torch.inference_mode()
+def dino_means(images: Sequence[Pixels], network: Any = None) -> Floats:
+    """The mean of DINOv2-small's patch tokens at 224², for one batch."""
+    network = network or best_network()
+    resized = [Image.fromarray(image).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC) for image in images]
+    standard = (torch.from_numpy(np.array(resized)) / 255 - torch.tensor(IMAGENET_MEAN)) / torch.tensor(
+        IMAGENET_DEVIATION
+    )
+    return network(standard.permute(0, 3, 1, 2).to(network.dtype)).last_hidden_state[:, 1:].float().mean(dim=1).numpy()
 
 
 def chromaticities(image: Pixels, bins: int = 64) -> Floats:

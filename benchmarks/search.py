@@ -11,7 +11,7 @@ import sidelight as sl
 from benchmarks import datasets
 from benchmarks.datasets import CREDITS, PhotoSet, one_reference, search_distances, top_one
 from benchmarks.harness import Table
-from benchmarks.peers import chromaticities, local_binary_patterns, plain_dino
+from benchmarks.peers import chromaticities, dino_means, local_binary_patterns
 from sidelight.arrays import Pixels
 from sidelight.retrieval.methods import get_method
 
@@ -43,7 +43,7 @@ def _peer_row(name: str, distances: Callable[[PhotoSet], np.ndarray]) -> list[ob
 
 
 def _dino_distances(photos: PhotoSet) -> np.ndarray:
-    vectors = np.array([plain_dino()(image) for image in photos.images])
+    vectors = np.concatenate([dino_means(photos.images[n : n + 4]) for n in range(0, len(photos), 4)])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return 1 - vectors @ vectors.T
 

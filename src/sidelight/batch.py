@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from sidelight import budget
 from sidelight.arrays import Pixels
 from sidelight.cluster import dask_executor
-from sidelight.cores import Executor, count_cores
+from sidelight.cores import POOL_THREAD, Executor, count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.foreground.sample import isolate
 from sidelight.io.images import ImageLike, load_photo, naming
@@ -213,7 +213,7 @@ def _share_out(items: Sequence[Any], executor: Executor) -> Iterator[Any]:
 @contextmanager
 def _thread_executor(work: Callable[[Any], Any]) -> Iterator[Executor]:
     cores = count_cores()
-    pool, cancelled = ThreadPoolExecutor(cores, "sidelight"), threading.Event()
+    pool, cancelled = ThreadPoolExecutor(cores, POOL_THREAD), threading.Event()
     with _serial_blas:
         try:
             yield Executor(lambda batch: pool.submit(_run_batch, work, batch, cancelled.is_set).result, lambda: cores)

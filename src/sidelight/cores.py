@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+POOL_THREAD = "sidelight-pool"
+"""How the names of a batch's threads begin. There is one for each core, so they should start no more."""
 IDLE_THREAD = "sidelight-idle"
 """The name of a thread that only sleeps, so that forking beside it is safe."""
 

@@ -68,7 +68,7 @@ def test_what_cannot_be_added_or_dropped_says_why_and_leaves_the_model_as_it_was
 
 
 def test_a_deep_model_is_saved_extended_and_segments(tmp_path):
-    pytest.importorskip("transformers")
+    pytest.importorskip("torch")
     few = np.arange(len(LABELS)) % len(studio.RING) % 6 == 1
     model = reloaded(sl.HemisphereClassifier(deep=True, strictness=0.4).fit(*part(few & (LABELS != "weave"))), tmp_path)
     assert model.get_params() == {"deep": True, "strictness": 0.4}

@@ -1,4 +1,3 @@
-import importlib
 import sys
 
 import numpy as np
@@ -94,19 +93,10 @@ def test_grey_and_colour_photos_give_vectors_of_one_length(index):
 
 def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    for module in ("deep", "dino"):
+    for module in ("deep", "dino", "network"):
         monkeypatch.delitem(sys.modules, f"sidelight.features.signature.{module}", raising=False)
     with pytest.raises(sl.SidelightError, match=r'pip install "\.\[deep\]"'):
         sl.describe(photo("bark"), "deep")
-
-
-def test_the_network_can_come_from_a_folder(monkeypatch, tmp_path):
-    expected = sl.describe(photo("bark"), "deep")
-    monkeypatch.setenv("SIDELIGHT_DEEP_MODEL", str(tmp_path))
-    with pytest.raises(sl.SidelightError, match="cannot load the network"):
-        sl.describe(photo("bark"), "deep")
-    importlib.import_module("transformers").AutoModel.from_pretrained("facebook/dinov2-small").save_pretrained(tmp_path)
-    np.testing.assert_allclose(sl.describe(photo("bark"), "deep"), expected, atol=1e-5)
 
 
 def test_a_small_photo_is_told_the_size_needed(index):

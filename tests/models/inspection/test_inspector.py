@@ -191,7 +191,7 @@ def test_a_stored_inspector_goes_on_giving_its_answers():
 
 
 def test_the_deep_inspector_finds_a_defect_and_survives_saving(tmp_path):
-    pytest.importorskip("transformers")
+    pytest.importorskip("torch")
     try:
         deep = sl.Inspector(deep=True).fit(good(2))
     except StorageError as error:

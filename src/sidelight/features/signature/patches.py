@@ -5,7 +5,8 @@ from itertools import pairwise, product
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
-from sidelight.features.signature.dino import PATCH, WIDTH, layer_tokens, standardised
+from sidelight.features.signature.dino import standardised
+from sidelight.features.signature.network import PATCH, WIDTH, layer_tokens
 from sidelight.photo import Photo
 
 LAYER = 9
