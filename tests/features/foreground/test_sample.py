@@ -42,6 +42,14 @@ def test_a_plain_margin_is_cut_off(level, margins):
     assert max(isolate(Photo(pixels)).shape) <= 160
 
 
+@pytest.mark.parametrize("level", [0, 255])
+def test_padding_comes_off_exactly_unless_resizing_has_mixed_it_into_the_edge(level):
+    pixels, _ = on_background(level, [(31, 20), (12, 45)])
+    assert np.array_equal(isolate(Photo(pixels)).pixels, SAMPLE)
+    resized = np.asarray(Image.fromarray(pixels).resize((273, 265), Image.Resampling.BILINEAR))
+    assert max(isolate(Photo(resized)).shape) < 160 * 265 / 211 - 2
+
+
 def test_a_background_may_be_noisy_unevenly_lit_and_compressed():
     pixels, truth = on_background(220, [(50, 50), (50, 50)])
     table = np.random.default_rng(0).normal(0, 1.5, pixels.shape) + np.linspace(-15, 15, 260)[:, None]

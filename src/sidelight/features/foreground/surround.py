@@ -30,6 +30,8 @@ RECTANGLE = 0.98
 """An upright rectangle fills this share of its bounds, for all the roughness of its traced outline."""
 SHARP = 2 / 3
 """A sample has this share of its contrast already at its rim, where a highlight or a shadow fades in."""
+CRISP = 0.85
+"""A row of pixels that is not mixed with the background has this share of the contrast a little further in."""
 
 
 def inside_surround(channels: Pixels) -> Bools | None:
@@ -53,7 +55,17 @@ def inside_surround(channels: Pixels) -> Bools | None:
         or not _is_placed_like_a_sample(body)
     ):
         return None
+    if stride == 1 and (box := _padded(body, contrast, tolerance)):
+        sample[box] = True
     return np.ascontiguousarray(sample.repeat(stride, axis=0).repeat(stride, axis=1)[:height, :width])
+
+
+def _padded(body: Bools, contrast: Floats, tolerance: float) -> tuple[slice, slice] | None:
+    """The bounds of a sample that an editor padded with one colour. Its edge is not mixed, so none of it need go."""
+    box = bounds(contrast > tolerance / 1000)
+    sides = [np.rot90(contrast[box], quarters) for quarters in range(4)]
+    is_crisp = all(side[0].mean() > CRISP * side[EDGE].mean() for side in sides)
+    return box if is_crisp and body[box].mean() > RECTANGLE else None
 
 
 def _unreached(depths: Ints, height: int, width: int) -> Bools:
