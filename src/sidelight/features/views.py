@@ -51,7 +51,7 @@ class Method:
     """A way to compare photos. The distance between two photos is that of their nearest pair of views."""
 
     metric: Literal["l1", "dot"]
-    """"dot" is 1 − a·b, of vectors no longer than 1: a method shortens the views that it trusts less."""
+    """"dot" is 1 − a·b, of vectors about 1 long: a method shortens the views that it trusts less."""
     describe: Callable[[Photo], Floats]
     """The whole photo as one vector."""
     entry_views: Callable[[Photo], Views]

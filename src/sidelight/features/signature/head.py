@@ -83,6 +83,8 @@ class Head:
     """The squared length of each block."""
     any_way: Floats
     """For each column, how much of it still holds when the sample is turned."""
+    any_way_gain: float
+    """Without its pose block a view could reach a dot product of only about 0.8, so it is lengthened by this."""
 
     @classmethod
     def of(cls, parameters: Parameters) -> "Head":
@@ -95,6 +97,7 @@ class Head:
             np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=0),
             parameters["block_shares"].astype(np.float32),
             parameters["block_any_way"].astype(np.float32).repeat(sizes),
+            float(parameters.get("any_way_gain", 1)),
         )
 
     @property
@@ -121,8 +124,8 @@ class Head:
 
     def query_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
         """The same, and each again for a sample that lies any way."""
-        any_way = _unit(vectors * self.any_way)
-        return self.entry_views(np.concatenate([vectors, any_way]), np.concatenate([trust, trust]), has_colour)
+        any_way, trust = _unit(vectors * self.any_way), np.concatenate([trust, trust * self.any_way_gain])
+        return self.entry_views(np.concatenate([vectors, any_way]), trust, has_colour)
 
 
 def shipped_parameters(method: str) -> Parameters:

@@ -41,6 +41,7 @@ ADDITIONS = {
     "layout": np.array(True),
     "material_lights": np.array([(135.0, 60.0), (255.0, 60.0), (15.0, 60.0)]),
     "close_scale": np.array([1.0, 1.0]),
+    "any_way_gain": np.array(1.03),
 }
 """The parameters that are not fitted. An index that lacks one goes on without it, so that all its entries are alike."""
 CLOSE_SCALE = (1.0, 1.1)
