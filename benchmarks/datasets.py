@@ -238,7 +238,7 @@ def copies(picture: Image.Image, random: np.random.Generator) -> dict[str, Pixel
         return picture.resize([round(side * factor) for side in picture.size], Image.Resampling.BICUBIC)
 
     def trimmed(picture: Image.Image) -> Image.Image:
-        left, top, right, bottom = (random.uniform(0, 0.12, 4) * np.tile(picture.size, 2)).astype(int)
+        left, top, right, bottom = (random.uniform(0, 0.12, 4) * np.tile(picture.size, 2)).astype(int).tolist()
         return picture.crop((left, top, picture.width - right, picture.height - bottom))
 
     def flipped(picture: Image.Image) -> Image.Image:

@@ -94,7 +94,7 @@ def write_jpegs(root: Path, count: int, side: int) -> None:
         surface = procedural_surface(KINDS[seed % len(KINDS)], size=side + FILES_PER_FOLDER, seed=seed)
         whole = Image.fromarray(render(surface, random.uniform(0, 360), random.uniform(10, 70)))
         (root / str(seed)).mkdir(parents=True)
-        for left, top in enumerate(random.permutation(FILES_PER_FOLDER)):
+        for left, top in enumerate(random.permutation(FILES_PER_FOLDER).tolist()):
             crop = whole.crop((left, top, left + side, top + side))
             crop.save(root / str(seed) / f"{left}.jpg", quality=90, subsampling="4:2:0")
 

@@ -35,7 +35,7 @@ OnSkip = Callable[[int, ImageError], None]
 
 BATCH_SECONDS = 0.1
 """Long enough that handing out a batch costs nothing, short enough that progress is smooth."""
-LARGEST_BATCH = 32
+LARGEST_BATCH = 64
 """Bounds the results that wait in memory, and the delay when large photos follow small ones."""
 BATCHES_PER_WORKER = 3
 """Workers have this many in hand, so that they stay busy while the caller stores results."""
@@ -161,14 +161,16 @@ def _by_processes(work: Callable[[Any], Any], items: Sequence[Any]) -> Generator
 
     if not can_fork():
         return 0
-    # Threads show how quick the work is, and load its kernels once for all the forks.
     done, quickest = 2 * count_cores(), math.inf
-    with _thread_executor(work) as threads:
-        for result in [threads.start([item]) for item in items[:done]]:
-            outcomes, seconds = result()
-            quickest = min(quickest, seconds)
-            yield from outcomes
-    if FORK_SECONDS / len(items) < quickest < QUICK_SECONDS and can_fork():
+    with _serial_blas:
+        # Threads show how quick the work is, and load its kernels once for all the forks.
+        with _thread_executor(work) as threads:
+            for result in [threads.start([item]) for item in items[:done]]:
+                outcomes, seconds = result()
+                quickest = min(quickest, seconds)
+                yield from outcomes
+        if not (FORK_SECONDS / len(items) < quickest < QUICK_SECONDS and can_fork()):
+            return done
         # Threads take over after a large photo, a dead worker or a failed fork, and raise again what a bug raised here.
         with suppress(Exception), fork_executor(lambda rows: _run_batch(work, items[rows[0] : rows[-1] + 1])) as forks:
             for outcome in _share_out(range(done, len(items)), forks):

@@ -38,7 +38,10 @@ def can_fork() -> bool:
 
 @contextmanager
 def fork_executor(run_batch: Callable[[Sequence[Any]], Any]) -> Iterator[Executor]:
-    """Waiting for a batch raises `budget.OutgrownError` if one of its photos is too large for a worker."""
+    """Waiting for a batch raises `budget.OutgrownError` if one of its photos is too large for a worker.
+
+    Hold BLAS to one thread first: setting that in a worker would start its threads, which spin for a while.
+    """
     count = min(count_cores(), MOST_WORKERS)
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_worker, (run_batch, count))
     try:
@@ -63,7 +66,7 @@ def _start_worker(run_batch: Callable[[Sequence[Any]], Any], workers: int) -> No
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which winds up the pool.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    threadpool_limits(1)  # OpenMP would wait for threads that the fork left behind.
+    threadpool_limits(1, "openmp")  # It would wait for threads that the fork left behind.
     budget.confine(workers)
     logger = logging.getLogger("sidelight")
     logger.handlers, logger.propagate = [QueueHandler(_notices)], False

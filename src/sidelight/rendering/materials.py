@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 
 import numpy as np
-import scipy.fft
+import scipy  # It loads `fft` at the first use, which indexing seldom comes to.
 from PIL import Image
 
 from sidelight.arrays import Floats, Pixels

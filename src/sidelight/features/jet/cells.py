@@ -7,7 +7,7 @@ serves a whole photo, sliding windows and masks alike.
 from collections.abc import Sequence
 from itertools import accumulate
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,8 @@ LARGE, PLENTY = 2**17, 2**15
 """A photo of more pixels than the first has some to spare: the second, spread over a level, give nearly the same."""
 REGION_STEPS = 2, 2
 """For parts of a photo. Every second row tells nearly all that its neighbour does, but every fourth loses much."""
+RUN_BLOCKS = 128
+"""So many blocks of `LANES` values are blurred at a time, on the stack."""
 STRIP = 64
 """Rows prepared at a time, so that a large photo's working set stays in cache."""
 SPAN = 256
@@ -142,8 +144,10 @@ def _sum_planes(
         rows = least(STRIP, level.height - top)
         _load_weights(level, top, rows, stride, weights, logs, linear)
         for channel in range(3 if apart else 1):
-            at = channel * size
-            _load(address(planes, channel * apart), level, top, rows, stride, address(linear, at), address(logs, at))
+            plane = address(planes, channel * apart)
+            _load_logs(plane, level, top, rows, stride, address(logs, channel * size))
+            if apart:
+                _load(plane, level, level.gain, top, rows, stride, address(linear, channel * size))
         if not apart:
             _blur_twice(logs, linear, address(linear, size), rows, stride)
         for band in range(0, rows, cell):
@@ -151,11 +155,16 @@ def _sum_planes(
                 lanes = zeroed_lanes(GREY_SLOTS)
                 for left in range(first, least(first + span, width), LANES):
                     # Blocks start at different rows: always the same ones would beat against a fine weave.
-                    for row in range(band + (3 * left // LANES & step - 1), least(band + cell, rows), step):
+                    start, end = band + (3 * left // LANES & step - 1), least(band + cell, rows)
+                    column = address(weights, MARGIN * stride + MARGIN + left)
+                    # Not a test within the loop, where a branch would have every sum stored twice.
+                    while level.is_masked and start < end and _is_empty(address(column, start * stride)):
+                        start += step
+                    while level.is_masked and start < end and _is_empty(address(column, (end - 1) * stride)):
+                        end -= 1
+                    for row in range(start, end, step):
                         at = (row + MARGIN) * stride + MARGIN + left
-                        weight = address(weights, at if level.is_masked else MARGIN * stride + MARGIN + left)
-                        if level.is_masked and _is_empty(weight):
-                            continue
+                        weight = address(column, row * stride * level.is_masked)
                         if apart:
                             _add_colours(lanes, weight, address(linear, at), address(logs, at), stride, size)
                         else:
@@ -193,16 +202,23 @@ def _line(plane: Pointer, level: _Level, row: int) -> Pointer:
 
 
 @routine
-def _load(plane: Pointer, level: _Level, top: int, rows: int, stride: int, linear: Pointer, logs: Pointer) -> None:
-    """Some rows of `plane` with a mirrored margin, `stride` values apart, and their logarithms."""
+def _load(plane: Pointer, level: _Level, gain: Any, top: int, rows: int, stride: int, strip: Pointer) -> None:
+    """Some rows of `plane` with a mirrored margin, `stride` values apart."""
     for row in range(rows + 2 * MARGIN):
-        line = _line(plane, level, top + row)
-        out, logs_out = address(linear, row * stride + MARGIN), address(logs, row * stride + MARGIN)
+        line, out = _line(plane, level, top + row), address(strip, row * stride + MARGIN)
         for x in range(level.width):
-            out[x] = value = line[x] * level.gain
-            logs_out[x] = offset_log(value, f32(OFFSET))
+            out[x] = line[x] * gain
         mirror_ends(out, level.width, MARGIN, stride - MARGIN)
-        mirror_ends(logs_out, level.width, MARGIN, stride - MARGIN)
+
+
+@routine
+def _load_logs(plane: Pointer, level: _Level, top: int, rows: int, stride: int, strip: Pointer) -> None:
+    """As `_load`, but the logarithms."""
+    for row in range(rows + 2 * MARGIN):
+        line, out = _line(plane, level, top + row), address(strip, row * stride + MARGIN)
+        for x in range(level.width):
+            out[x] = offset_log(line[x] * level.gain, f32(OFFSET))
+        mirror_ends(out, level.width, MARGIN, stride - MARGIN)
 
 
 @routine
@@ -214,11 +230,7 @@ def _load_weights(
     Without a mask, the first row serves for all.
     """
     if level.is_masked:
-        for row in range(rows + 2 * MARGIN):
-            line, out = _line(level.coverage, level, top + row), address(weights, row * stride + MARGIN)
-            for x in range(level.width):
-                out[x] = line[x]
-            mirror_ends(out, level.width, MARGIN, stride - MARGIN)
+        _load(level.coverage, level, f32(1), top, rows, stride, weights)
         _blur_twice(weights, spare, blurred, rows, stride)
     for row in range(MARGIN, MARGIN + (rows if level.is_masked else 1)):
         line, near = address(weights, row * stride + MARGIN), address(blurred, row * stride + MARGIN)
@@ -237,8 +249,11 @@ def _blur_twice(strip: Pointer, once: Pointer, twice: Pointer, rows: int, stride
 
 @routine
 def _blur(strip: Pointer, blurred: Pointer, count: int, right: int, down: int) -> None:
-    for x in range(count):
-        at = address(strip, x)
-        corners = at[-down - right] + at[right - down] + at[down - right] + at[down + right]
-        sides = at[-down] + at[down] + at[-right] + at[right]
-        blurred[x] = corners * f32(1 / 16) + sides * f32(1 / 8) + at[0] * f32(1 / 4)
+    """Down and then across, a short run at a time. That reads fewer values that straddle two lines of the cache."""
+    run, longest = address(zeroed_lanes(RUN_BLOCKS), 2), (RUN_BLOCKS - 1) * LANES
+    for start in range(0, count, longest):
+        at, out, length = address(strip, start), address(blurred, start), least(longest, count - start)
+        for x in range(-right, length + right):
+            run[x] = (at[x - down] + at[x + down]) * f32(1 / 16) + at[x] * f32(1 / 8)
+        for x in range(length):
+            out[x] = run[x - right] + run[x + right] + run[x] * f32(2)
