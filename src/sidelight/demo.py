@@ -14,7 +14,7 @@ from sidelight.batch import Progress, prepare
 from sidelight.errors import StorageError
 from sidelight.io.collections.collection import read_collection
 from sidelight.io.collections.mvtec import ProductFolder
-from sidelight.io.files import PathLike, atomic_write, require_fresh_folder
+from sidelight.io.files import UNWRITABLE, PathLike, atomic_write, require_fresh_folder
 from sidelight.io.images import load_photo
 from sidelight.models import hemisphere, inspection
 from sidelight.models.segmentation import segment
@@ -28,7 +28,7 @@ from sidelight.rendering.series import save_png, write_parts, write_renders
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
 from sidelight.retrieval.index import Index
-from sidelight.wording import describe_error, printable
+from sidelight.wording import blaming, printable
 
 SEEDS = {"rock": 0, "weave": 20, "gravel": 5, "scales": 0, "leather": 0, "sponge": 6}
 """The classes, with seeds picked for their looks. On plaster or grain, bumps mirror dents, which hides tilt."""
@@ -69,14 +69,12 @@ class Demo:
 def run_demo(folder: PathLike = "sidelight-demo", *, progress: Progress | None = None) -> Demo:
     """Fill `folder`, which is new, empty or an earlier demo's, with photos, two models and a picture."""
     folder = Path(folder)
-    try:
+    with blaming(folder, verdict=UNWRITABLE):
         if not (folder / RECORD).is_file():
             require_fresh_folder(folder)
         with tempfile.TemporaryDirectory(prefix="sidelight-") as draft:
             tables = _make(Path(draft), progress)
             _publish(Path(draft), folder)
-    except OSError as error:
-        raise StorageError(f"{printable(folder)}: cannot be written: {describe_error(error)}") from error
     return Demo(tables, folder / "result.png", _commands(folder))
 
 

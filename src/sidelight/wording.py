@@ -104,3 +104,8 @@ def listed(items: Iterable[object]) -> str:
     if len(names) > MOST_NAMED:
         names[MOST_NAMED - 1 :] = [counted(len(names) - MOST_NAMED + 1, "other")]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def most_decimals(values: Iterable[object]) -> int:
+    """The decimals of the longest float among `values`. With that many each, the points in a column line up."""
+    return max((len(str(value).partition(".")[2]) for value in values if isinstance(value, float)), default=0)

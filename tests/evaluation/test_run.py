@@ -8,7 +8,8 @@ from PIL import Image
 
 from sidelight import batch, read_collection
 from sidelight.errors import CollectionError, OptionError
-from sidelight.evaluation.run import PROTOCOLS, evaluate
+from sidelight.evaluation.protocols import PROTOCOLS
+from sidelight.evaluation.run import evaluate
 from sidelight.io.collections.collection import Collection
 
 

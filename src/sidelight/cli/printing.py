@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from sidelight.errors import StorageError
-from sidelight.wording import describe_error, printable
+from sidelight.wording import describe_error, most_decimals, printable
 
 if TYPE_CHECKING:
     from sidelight.pictures.tables import Table
@@ -123,8 +123,7 @@ def _for_spreadsheets(value: Any) -> Any:
 
 
 def _style_for(values: Sequence[Any]) -> Callable[[Any], str]:
-    """Numbers get as many decimals as the longest in their column has, so that their points line up."""
-    decimals = max((len(str(value).partition(".")[2]) for value in values if isinstance(value, float)), default=0)
+    decimals = most_decimals(values)
 
     def style(value: Any) -> str:
         if isinstance(value, bool):

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidelight.evaluation.references import Ranking
-from sidelight.evaluation.scores import best_ranking
+from sidelight.evaluation.references import Ranking, best_ranking
 from sidelight.evaluation.trials import LARGE_TILT_ERROR, Trial, best_of
 from sidelight.pictures.tables import Cell, Table
 

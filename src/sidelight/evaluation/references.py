@@ -3,7 +3,7 @@
 Source: Haindl and Vácha, "Illumination Invariant Texture Retrieval", ICPR 2006.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -83,6 +83,10 @@ def one_reference(photos: Photos, described: Described) -> Ranking:
         recall.append([own[order[:depth]].sum() / own.sum() for depth in depths])
     recalls = dict(zip(depths, np.mean(recall, axis=0).tolist(), strict=True))
     return Ranking(len(queries), float(np.mean(correct)), recalls, trial)
+
+
+def best_ranking(rankings: Sequence[Ranking]) -> Ranking:
+    return max(rankings, key=lambda ranking: ranking.correct)
 
 
 def chance_of_nearest(ranked: Ints, own: int) -> float:

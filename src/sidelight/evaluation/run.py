@@ -1,7 +1,7 @@
 """Run protocols on a collection, measuring each photo once for each method."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from os.path import commonpath, relpath
@@ -10,65 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from sidelight.batch import Images, OnSkip, Progress
+from sidelight.batch import OnSkip, Progress
 from sidelight.errors import CollectionError, ImageError, OptionError, TrainingError
-from sidelight.evaluation import defects, held_out, references, scores, tilt_sweep
-from sidelight.evaluation.failures import failure_tables, ranking_failure_tables
+from sidelight.evaluation import defects
+from sidelight.evaluation.protocols import METHOD_NAMES, PROTOCOLS, Measure, make_plan
 from sidelight.evaluation.trials import Photos
 from sidelight.io.collections.collection import Collection, read_collection
 from sidelight.io.collections.mvtec import ProductFolder, find_products
 from sidelight.io.files import PathLike
 from sidelight.pictures.tables import Table
-from sidelight.retrieval.methods import METHODS
 from sidelight.wording import printable
-
-Measure = Callable[[Images, Progress | None, OnSkip], Any]
-"""Reads every photo. The `rows` of its result hold what it measured, by position."""
-
-
-@dataclass(frozen=True)
-class Protocol:
-    steps: Mapping[str, tuple[Measure, Callable[[Photos, Any], Any]]]
-    """For each method: how to measure the photos, and how to get a result from the measurements."""
-    tabulate: Callable[[list[Any], Sequence[str]], list[Table]]
-    """Of the results, and the names of the photos."""
-    needs_lights: bool = False
-
-
-_DESCRIBE = {name: partial(references.describe_photos, name) for name in METHODS}
-
-PROTOCOLS = {
-    "held-out-lights": Protocol(
-        {
-            "hemisphere": (held_out.measure_wholes, held_out.hemisphere_trial),
-            "lissajous": (tilt_sweep.measure_energies, held_out.lissajous_trial),
-        },
-        lambda trials, names: [scores.lights_table(trials), *failure_tables("held-out-lights", trials, names)],
-    ),
-    "held-out-pieces": Protocol(
-        {"hemisphere": (held_out.measure_halves, held_out.hemisphere_trial)},
-        lambda trials, names: [scores.pieces_table(trials), *failure_tables("held-out-pieces", trials, names)],
-    ),
-    "tilt-sweep": Protocol(
-        {"lissajous": (tilt_sweep.measure_energies, tilt_sweep.tilt_sweeps)},
-        lambda results, names: scores.sweep_tables(results[0], names),
-        needs_lights=True,
-    ),
-    "top-lit": Protocol(
-        {name: (describe, references.top_lit) for name, describe in _DESCRIBE.items()},
-        lambda trials, names: [scores.top_lit_table(trials), *failure_tables("top-lit", trials, names)],
-        needs_lights=True,
-    ),
-    "one-reference": Protocol(
-        {name: (describe, references.one_reference) for name, describe in _DESCRIBE.items()},
-        lambda rankings, names: [scores.ranking_table(rankings), *ranking_failure_tables(rankings, names)],
-    ),
-    # It has no steps: its folder has a layout of its own, which `_try_inspectors` follows.
-    "defects": Protocol({}, lambda trials, _: defects.tables(trials)),
-}
-METHOD_NAMES = ("hemisphere", "lissajous", *METHODS)
-DEFAULT_METHODS = tuple(name for name in METHOD_NAMES if name != "deep")
-"""`deep` needs an extra and a download, so it runs only when it is named."""
 
 
 @dataclass
@@ -133,7 +84,7 @@ def evaluate(
         return _try_inspectors(Path(collection), found, chosen, progress, on_skip)
     if "defects" in named or "inspector" in methods:
         raise OptionError("defects are evaluated on their own, in a folder that holds train/good and test")
-    plan = _plan(named, _chosen(methods, METHOD_NAMES, "method"))
+    plan = make_plan(named, _chosen(methods, METHOD_NAMES, "method"))
     if isinstance(collection, Collection):
         evaluation = Evaluation(
             collection, printable(commonpath([Path(path).absolute().parent for path in collection.paths]))
@@ -194,22 +145,6 @@ def _chosen(names: Iterable[str] | None, choices: Sequence[str], noun: str) -> l
         if name not in choices:
             raise OptionError(f"there is no {noun} {name!r}; choose from {', '.join(choices)}")
     return [choice for choice in choices if choice in names]
-
-
-def _plan(protocols: list[str], methods: list[str]) -> dict[str, list[str]]:
-    """The methods to run under each protocol."""
-    plan = {
-        name: [method for method in methods or DEFAULT_METHODS if method in PROTOCOLS[name].steps]
-        for name in protocols or PROTOCOLS
-    }
-    for name in protocols:
-        if not plan[name]:
-            raise OptionError(f"{name} is a protocol for {', '.join(PROTOCOLS[name].steps)}, not {', '.join(methods)}")
-    for method in methods:
-        if not any(method in planned for planned in plan.values()):
-            fitting = [name for name, protocol in PROTOCOLS.items() if method in protocol.steps]
-            raise OptionError(f"{method} is evaluated by {', '.join(fitting)}, not {', '.join(protocols)}")
-    return {name: planned for name, planned in plan.items() if planned}
 
 
 def _carry_out(

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
-from sidelight.evaluation.references import Ranking
+from sidelight.evaluation.references import Ranking, best_ranking
 from sidelight.evaluation.tilt_sweep import SETS, Sweep
 from sidelight.evaluation.trials import LEAST_SLANT_FOR_TILT, Trial, best_of
 from sidelight.pictures.tables import Cell, Table
@@ -93,10 +93,6 @@ def _with_best(table: Table, best: str) -> Table:
     note = f"{table.note} The best here is {best}." if len(table.rows) > 1 else table.note
     rows = [[*row, row[0] == best] for row in table.rows]
     return replace(table, columns={**table.columns, "best": "Best"}, rows=rows, note=note)
-
-
-def best_ranking(rankings: Sequence[Ranking]) -> Ranking:
-    return max(rankings, key=lambda ranking: ranking.correct)
 
 
 def _held_out_table(name: str, title: str, note: str, trials: Sequence[Trial]) -> Table:

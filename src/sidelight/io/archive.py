@@ -15,6 +15,7 @@ from sidelight.io.files import PathLike, atomic_write, open_regular
 from sidelight.wording import blaming, describe_error, printable
 
 MAX_ARRAYS, MAX_ARRAYS_MIB, MAX_HEADER_MIB = 1000, 2048, 16
+TOO_MANY = f"it lists more than the limit of {MAX_ARRAYS} arrays"
 MAX_INFLATION_MIB = 64
 """How much larger than the file its arrays may be. We do not compress, but a user's tool may have."""
 ZIP_END = struct.Struct("<10xHI6x")
@@ -54,7 +55,7 @@ def _read(file: BinaryIO, kind: str, newest: int) -> Contents:
     file_size = file.seek(-ZIP_END.size, os.SEEK_END) + ZIP_END.size
     count, list_size = ZIP_END.unpack(file.read())
     if list_size > MAX_ARRAYS << 10:
-        raise StorageError(f"it lists more than the limit of {MAX_ARRAYS} arrays")
+        raise StorageError(TOO_MANY)
     with zipfile.ZipFile(file) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         if len(members) != count:
@@ -76,7 +77,7 @@ def _read(file: BinaryIO, kind: str, newest: int) -> Contents:
 def _excess(sizes: Mapping[str, int], file_size: int = MAX_ARRAYS_MIB << 20) -> str | None:
     """Which limit these sizes in bytes exceed, if any."""
     if len(sizes) > MAX_ARRAYS:
-        return f"it lists more than the limit of {MAX_ARRAYS} arrays"
+        return TOO_MANY
     if sizes.get("header", 0) > MAX_HEADER_MIB << 20:
         return f"its header exceeds the limit of {MAX_HEADER_MIB} MiB"
     if sum(sizes.values()) > MAX_ARRAYS_MIB << 20:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sidelight.arrays import Bools, Pixels
+from sidelight.arrays import Bools, Pixels, read_only
 from sidelight.errors import OptionError
 
 Region = tuple[int, int, int, int]
@@ -13,6 +13,9 @@ Region = tuple[int, int, int, int]
 
 LUMA = (0.299, 0.587, 0.114)
 """The shares of red, green and blue in grey (ITU-R BT.601), as Pillow and JPEG have them."""
+
+GAMMA = 2.2
+"""Stored levels are linear light to the power 1 / GAMMA, close to sRGB."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,7 @@ class Photo:
     @property
     def channels(self) -> Pixels:
         """A read-only (H, W, 1 or 3) view, so that a kernel compiles once for all photos of a dtype."""
-        view = self.pixels.reshape(*self.shape, -1)
-        view.flags.writeable = False
-        return view
+        return read_only(self.pixels.reshape(*self.shape, -1))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidelight.arrays import Bools, Floats
+from sidelight.arrays import Bools, Floats, unit
 from sidelight.errors import OptionError
 from sidelight.rendering.bands import mean, patched
 from sidelight.rendering.surfaces import AnySurface, BandedSurface, Surface, normals_of
@@ -99,7 +99,6 @@ def overlay_flaw(surface: AnySurface, kind: str, *, size: float = SIZE, seed: in
     own, pressed = surface.normals[down][:, along], normals_of(-depth)
     normals = own * pressed[..., 2:]
     normals[..., :2] = normals[..., :2] * kept[..., None] + pressed[..., :2] * own[..., 2:]
-    normals /= np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
     height = surface.height
     if height is not None:
         relief = height[down][:, along]
@@ -109,6 +108,6 @@ def overlay_flaw(surface: AnySurface, kind: str, *, size: float = SIZE, seed: in
     mask = np.zeros(shape, bool)
     mask[window] = flaw.cover >= 0.5
     damaged = BandedSurface(
-        patched(surface.albedo, window, albedo), patched(surface.normals, window, normals), height, surface.gloss
+        patched(surface.albedo, window, albedo), patched(surface.normals, window, unit(normals)), height, surface.gloss
     )
     return damaged, mask

@@ -15,10 +15,9 @@ from sidelight.io.collections.pbr import parse_map
 from sidelight.io.files import PathLike
 from sidelight.io.images import load_photo, read_pixels
 from sidelight.light import Y_PER_ROW
-from sidelight.photo import Photo
+from sidelight.photo import GAMMA, Photo
 from sidelight.photo.pixels import to_float
 from sidelight.rendering.bands import Map, Rows, bands, derived, mean, whole
-from sidelight.rendering.procedural.canvas import GAMMA
 from sidelight.rendering.surfaces import SIZES, BandedSurface, Surface, normals_of, slopes
 from sidelight.wording import printable
 

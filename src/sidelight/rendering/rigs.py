@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from sidelight.arrays import Floats
+from sidelight.arrays import Floats, read_only
 
 
 def _rings(lamps_by_slant: dict[int, int]) -> Floats:
-    lights = np.array(
-        [(360 * lamp / lamps, slant) for slant, lamps in lamps_by_slant.items() for lamp in range(lamps)], dtype=float
-    )
-    lights.setflags(write=False)
-    return lights
+    lights = [(360 * lamp / lamps, slant) for slant, lamps in lamps_by_slant.items() for lamp in range(lamps)]
+    return read_only(np.array(lights, float))
 
 
 RIGS = {

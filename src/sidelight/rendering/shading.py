@@ -5,8 +5,8 @@ import numpy as np
 from sidelight.arrays import Floats, Pixels
 from sidelight.errors import OptionError
 from sidelight.light import Y_PER_ROW, to_vectors
+from sidelight.photo import GAMMA
 from sidelight.rendering.bands import Map, Rows, bands, whole
-from sidelight.rendering.procedural.canvas import GAMMA
 from sidelight.rendering.surfaces import AnySurface
 
 AMBIENT = 0.04

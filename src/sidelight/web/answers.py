@@ -1,21 +1,20 @@
 """What the API says about one photo. Each answer is a plain function that may run on any thread."""
 
-from base64 import b64encode
 from dataclasses import asdict
-from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 from starlette.datastructures import QueryParams
 
 from sidelight.batch import apply
-from sidelight.errors import OptionError
 from sidelight.io.images import ImageLike
 from sidelight.models.kinds import Classifier
 from sidelight.photo import Photo, parse_region
+from sidelight.pictures.encoding import data_url, encode
 from sidelight.pictures.screen import read_thumbnail
 from sidelight.retrieval.index import Index
 from sidelight.web.library import photo_record
+from sidelight.web.parameters import MOST_RESULTS, flag, whole_number
 from sidelight.wording import printable
 
 if TYPE_CHECKING:
@@ -23,12 +22,11 @@ if TYPE_CHECKING:
 
 PREVIEW_SIDE = 1024
 """Sharp in the page's side panel on a screen of double density."""
-MOST_RESULTS = 1000
 
 
 def preview(photo: Photo, shown: ImageLike) -> dict[str, Any]:
     height, width = photo.shape
-    return {"width": width, "height": height, "image": _data_url(read_thumbnail(shown, PREVIEW_SIDE), "JPEG")}
+    return {"width": width, "height": height, "image": _embedded(read_thumbnail(shown, PREVIEW_SIDE), "JPEG")}
 
 
 def search(index: Index, photo: ImageLike, parameters: QueryParams) -> list[dict[str, Any]]:
@@ -58,8 +56,8 @@ def segment(model: Classifier, photo: Photo, parameters: QueryParams) -> dict[st
             {"value": entry.value, "label": labels[entry.value], "colour": entry.colour, "share": entry.share}
             for entry in legend_entries(found, model.classes)
         ],
-        "labels": _data_url(label_map(found, model.classes), "PNG"),
-        "overlay": _data_url(overlay(photo, found, model.classes, longest=PREVIEW_SIDE, legend=False), "JPEG"),
+        "labels": _embedded(label_map(found, model.classes), "PNG"),
+        "overlay": _embedded(overlay(photo, found, model.classes, longest=PREVIEW_SIDE, legend=False), "JPEG"),
     }
 
 
@@ -75,7 +73,7 @@ def inspect(model: "InspectorModel", photo: Photo, parameters: QueryParams) -> d
         "reason": found.reason,
     }
     if flag(parameters, "overlay"):  # Drawing takes longer than inspecting.
-        answer["overlay"] = _data_url(heat_overlay(photo, found, longest=PREVIEW_SIDE, verdict=False), "JPEG")
+        answer["overlay"] = _embedded(heat_overlay(photo, found, longest=PREVIEW_SIDE, verdict=False), "JPEG")
     return answer
 
 
@@ -83,25 +81,5 @@ def label_for_json(label: Any) -> Any:
     return printable(label) if isinstance(label, str) else label
 
 
-def encode(picture: Image.Image, form: str) -> bytes:
-    picture.save(file := BytesIO(), form, quality=88)
-    return file.getvalue()
-
-
-def whole_number(parameters: QueryParams, name: str, default: int, most: int) -> int:
-    try:
-        if 0 <= (number := int(parameters.get(name, default))) <= most:
-            return number
-    except ValueError:
-        pass
-    raise OptionError(f"{name} must be a whole number up to {most}, not {parameters[name]!r}")
-
-
-def flag(parameters: QueryParams, name: str) -> bool:
-    if (text := parameters.get(name, "false").lower()) not in ("true", "false", "1", "0"):
-        raise OptionError(f"{name} must be true or false, not {text!r}")
-    return text in ("true", "1")
-
-
-def _data_url(picture: Image.Image, form: str) -> str:
-    return f"data:image/{form.lower()};base64,{b64encode(encode(picture, form)).decode()}"
+def _embedded(picture: Image.Image, form: str) -> str:
+    return data_url(encode(picture, form), form.lower())

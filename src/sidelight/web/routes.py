@@ -2,7 +2,6 @@
 
 import asyncio
 import mimetypes
-import sys
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -26,12 +25,14 @@ from sidelight.errors import ImageError, OptionError, SidelightError
 from sidelight.io.images import decode_photo, load_photo, naming
 from sidelight.models.kinds import Task, can
 from sidelight.photo import Photo
+from sidelight.pictures.encoding import encode
 from sidelight.pictures.screen import read_thumbnail
 from sidelight.retrieval.index import Index
 from sidelight.retrieval.map_sets import lit_for_display
 from sidelight.web import answers, guards
 from sidelight.web.library import NO_LIBRARY, Library, photo_record
 from sidelight.web.model_files import Loaded, ModelFile, by_task
+from sidelight.web.parameters import flag, page
 from sidelight.wording import printable
 
 STATIC = Path(__file__).with_name("static")
@@ -118,15 +119,16 @@ class _Api:
         return JSONResponse(self.library.causes)
 
     def photos(self, request: Request) -> Response:
-        names = self.library.names(request.query_params.get("filter", ""))
-        return JSONResponse({"total": len(names), "photos": list(map(photo_record, names[_page(request)]))})
+        parameters = request.query_params
+        names = self.library.names(parameters.get("filter", ""))
+        return JSONResponse({"total": len(names), "photos": list(map(photo_record, names[page(parameters)]))})
 
     def groups(self, request: Request) -> Response:
         parameters = request.query_params
-        members = self.library.grouped(answers.flag(parameters, "duplicates"), parameters.get("filter", ""))
+        members = self.library.grouped(flag(parameters, "duplicates"), parameters.get("filter", ""))
         photos = [
             {"group": number, "size": size, **photo_record(member.name), "similarity": member.similarity}
-            for number, size, member in members[_page(request)]
+            for number, size, member in members[page(parameters)]
         ]
         return JSONResponse({"total": len(members), "photos": photos})
 
@@ -143,7 +145,7 @@ class _Api:
                 if request.headers.get("if-none-match") == version["etag"]:
                     return Response(None, HTTPStatus.NOT_MODIFIED, version)
             shown = lit_for_display(path, THUMBNAIL_SIDE) if maps else path
-            jpeg = answers.encode(read_thumbnail(shown, THUMBNAIL_SIDE), "JPEG")
+            jpeg = encode(read_thumbnail(shown, THUMBNAIL_SIDE), "JPEG")
             return Response(jpeg, headers=version, media_type="image/jpeg")
 
         return await asyncio.wrap_future(self.thumbnail_threads.submit(draw))
@@ -194,11 +196,6 @@ class _Api:
             status = HTTPStatus.INTERNAL_SERVER_ERROR
         cause = printable(str(error)) if self._library is None else self._library.explain(error)
         return JSONResponse({"error": cause}, status)
-
-
-def _page(request: Request) -> slice:
-    offset = answers.whole_number(request.query_params, "offset", 0, sys.maxsize)
-    return slice(offset, offset + answers.whole_number(request.query_params, "limit", 100, answers.MOST_RESULTS))
 
 
 def _described(loaded: Loaded) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """`sidelight inspect`."""
 
-import os
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from sidelight.cli import overlay_paths
 from sidelight.cli.options import (
     AllFilesOption,
     FalseAlarmsOption,
@@ -20,11 +18,9 @@ from sidelight.cli.options import (
     RegionOption,
     WatchOption,
 )
-from sidelight.cli.outputs import check_output, save_picture
+from sidelight.cli.outputs import save_picture
 from sidelight.cli.printing import Format, print_records
 from sidelight.cli.terminal import Job
-from sidelight.errors import OptionError
-from sidelight.wording import printable
 
 if TYPE_CHECKING:
     from sidelight.models.inspection import Inspection
@@ -61,9 +57,9 @@ def inspect(
         model = replace(model, false_alarms=false_alarms)
     paths, picture_of = [] if watch else expand(photos, all_files), None
     if overlays is not None and watch:
-        picture_of = _arrivals_overlays(photos, overlays, [model_file, mask])
+        picture_of = overlay_paths.for_arrivals(photos, overlays, [model_file, mask])
     elif overlays is not None:
-        picture_of = _overlay_paths(paths, overlays, [model_file, mask]).__getitem__
+        picture_of = overlay_paths.for_photos(paths, overlays, [model_file, mask])
     form = Format.CSV if watch and form is Format.TABLE else form
     places = {Format.TABLE: ["worst box"], Format.CSV: ["boxes"], Format.JSON: []}[form]
     columns = ["path", "label", "passed", "score", "defects", *places, "reason"]
@@ -111,33 +107,3 @@ def _record(found: "Inspection", form: Format) -> dict[str, Any]:
 def _refusal(error: Exception) -> dict[str, Any]:
     """A photo that cannot be inspected keeps its row, so that a program which looks for failures sees it."""
     return {"label": None, "passed": False, "score": None, "reason": str(error)}
-
-
-def _arrivals_overlays(watched: list[Path], folder: Path, inputs: list[Path | None]) -> Callable[[Path], Path]:
-    """As `_overlay_paths`, for photos yet to come. Any name may recur with another suffix, so it keeps its own."""
-    root = os.path.commonpath([os.path.abspath(path) for path in watched])  # noqa: PTH100 (links stay as they are)
-    if any(folder.resolve().is_relative_to(path.resolve()) for path in watched):
-        raise OptionError(f"{printable(folder)}: is watched, so its overlays would be inspected; choose another folder")
-
-    def place(path: Path) -> Path:
-        within = Path(os.path.relpath(path, root))
-        picture = folder / (within if within.suffix == ".png" else f"{within}.png")
-        picture.parent.mkdir(parents=True, exist_ok=True)
-        check_output(picture, [*inputs, path])
-        return picture
-
-    return place
-
-
-def _overlay_paths(paths: list[Path], folder: Path, inputs: list[Path | None]) -> dict[Path, Path]:
-    """Where each photo's overlay goes: under its own name and subfolder, so that no two share a file."""
-    whole = {path: path.parent.resolve() / path.name for path in paths}
-    root = os.path.commonpath([path.parent for path in whole.values()])
-    stems = Counter(path.with_suffix("") for path in set(whole.values()))
-    pictures = {}
-    for path, absolute in whole.items():
-        name = absolute.stem if stems[absolute.with_suffix("")] == 1 else absolute.name
-        pictures[path] = folder / absolute.parent.relative_to(root) / f"{name}.png"
-        pictures[path].parent.mkdir(parents=True, exist_ok=True)
-        check_output(pictures[path], [*inputs, path])
-    return pictures

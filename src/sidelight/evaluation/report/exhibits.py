@@ -1,6 +1,5 @@
 """What the report shows, as plain values for its templates: plots, photos, and the columns of tables."""
 
-import base64
 import re
 import threading
 import warnings
@@ -16,10 +15,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from sidelight.errors import ImageError
+from sidelight.pictures.encoding import data_url, encode
 from sidelight.pictures.screen import read_thumbnail
 from sidelight.pictures.tables import Cell, Table
+from sidelight.wording import most_decimals
 
 THUMBNAIL = 256
+_QUALITY = 85
 _FIGURE_INCHES, _WIDE_INCHES = 5.2, 10.8
 # Matplotlib's settings and its font cache belong to the whole process.
 _drawing = threading.Lock()
@@ -68,12 +70,11 @@ class Column:
 
 
 def columns(table: Table) -> list[Column]:
-    """Numbers get as many decimals as the longest in their column."""
     return [_column(heading, cells) for heading, *cells in zip(table.headings, *table.rows, strict=True)]
 
 
 def _column(heading: str, cells: list[Cell]) -> Column:
-    decimals = max((len(str(cell).partition(".")[2]) for cell in cells if isinstance(cell, float)), default=0)
+    decimals = most_decimals(cells)
     marks = [("✓" if cell else "") if isinstance(cell, bool) else cell for cell in cells]
     texts = [
         "–" if cell is None else f"{cell:.{decimals}f}" if isinstance(cell, float) else str(cell) for cell in marks
@@ -92,7 +93,7 @@ def plot(
         page = Figure((_WIDE_INCHES if wide else _FIGURE_INCHES, height), layout="constrained")
         draw(page.add_subplot())
         page.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return Exhibit(title, caption, _data_url(svg, "svg+xml"), wide)
+    return Exhibit(title, caption, data_url(svg.getvalue(), "svg+xml"), wide)
 
 
 def thumbnail(path: Path, title: str, caption: str) -> Exhibit:
@@ -103,9 +104,4 @@ def thumbnail(path: Path, title: str, caption: str) -> Exhibit:
 
 
 def embedded(picture: Image.Image, title: str, caption: str) -> Exhibit:
-    picture.save(jpeg := BytesIO(), "JPEG", quality=85)
-    return Exhibit(title, caption, _data_url(jpeg, "jpeg"))
-
-
-def _data_url(image: BytesIO, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(image.getvalue()).decode()}"
+    return Exhibit(title, caption, data_url(encode(picture, "JPEG", _QUALITY), "jpeg"))

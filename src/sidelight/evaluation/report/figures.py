@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidelight.arrays import Floats
-from sidelight.evaluation.references import Ranking
+from sidelight.evaluation.references import Ranking, best_ranking
 from sidelight.evaluation.report.exhibits import Exhibit, Illustrations, Pairs, PhotoFile, plot, thumbnail
-from sidelight.evaluation.scores import best_ranking
 from sidelight.evaluation.tilt_sweep import SETS, Sweep
 from sidelight.evaluation.trials import LEAST_SLANT_FOR_TILT, Photos, Trial, best_of
 from sidelight.features.papers.filters import FILTER_SETS

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.evaluation import defects
+from sidelight.evaluation.references import best_ranking
 from sidelight.evaluation.run import Evaluation
-from sidelight.evaluation.scores import best_ranking
 from sidelight.evaluation.trials import Trial, best_of
 
 

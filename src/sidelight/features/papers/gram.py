@@ -6,9 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numba import uintp
 
-from sidelight.arrays import Bools, Floats, Ints, Pixels
+from sidelight.arrays import Bools, Floats, Ints, Pixels, read_only
 from sidelight.features.papers.outer_products import MOST_LANES, add_outer_products
-from sidelight.features.papers.planes import read_only
 from sidelight.jit import kernel
 
 Offsets = tuple[tuple[int, int], ...]

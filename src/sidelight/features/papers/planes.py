@@ -31,13 +31,6 @@ def filled_plane(photo: Photo) -> Floats:
     return plane
 
 
-def read_only(pixels: Pixels) -> Pixels:
-    """A view that a kernel compiles once for, whether or not a user's array can be written to."""
-    view = pixels.view()
-    view.flags.writeable = False
-    return view
-
-
 @kernel
 def _split_channels(interleaved: Pixels, red: Pixels, green: Pixels, blue: Pixels) -> None:
     for i in range(len(red)):

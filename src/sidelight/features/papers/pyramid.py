@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sidelight.arrays import Bools, Floats, Pixels
-from sidelight.features.papers.planes import filled_plane, read_only
+from sidelight.arrays import Bools, Floats, Pixels, read_only
+from sidelight.features.papers.planes import filled_plane
 from sidelight.jit import helper, kernel
 from sidelight.photo import Photo
 

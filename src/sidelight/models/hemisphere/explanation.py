@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sidelight.arrays import Floats, Ints
+from sidelight.arrays import Floats, Ints, unit
 from sidelight.models.hemisphere.lighting.angles import Angles, Pose
 from sidelight.models.hemisphere.lighting.hypotheses import Hypotheses, class_costs, try_classes
 from sidelight.models.hemisphere.lighting.light_model import LightModel
@@ -142,6 +142,5 @@ def _shares(
 
 def _layout_odds(layout: Floats, appearance: Appearance, k: int) -> float:
     """The likelihood ratio of a regression on the most alike of a class's layouts: high for the piece as it lay."""
-    layouts = appearance.exemplars.layouts[appearance.rows(k)]
-    correlations = layouts @ layout / (np.sqrt(np.vecdot(layouts, layouts) * (layout @ layout)) + 1e-12)
+    correlations = unit(appearance.exemplars.layouts[appearance.rows(k)]) @ unit(layout)
     return float((1 - min(max(float(correlations.max()), 0), 0.99) ** 2) ** (-LAYOUT_FREEDOM / 2))

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from sidelight.arrays import Floats, Ints
+from sidelight.arrays import Floats, Ints, unit
 from sidelight.features.foreground.sample import solid_pixels
 from sidelight.features.signature.head import Network, shipped_parameters
 from sidelight.features.statistics import NAMES, positions
@@ -27,7 +27,7 @@ class Tokens:
     def of(self, photo: Photo) -> Floats:
         from sidelight.features.signature.dino import mean_tokens  # Needs the extra, and is slow to import.
 
-        return _unit((mean_tokens(solid_pixels(photo), self.layers) - self.mean) @ self.projection)
+        return unit((mean_tokens(solid_pixels(photo), self.layers) - self.mean) @ self.projection).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,3 @@ def shipped_embedding(*, deep: bool = False) -> Embedding:
         weights["colour_projection"],
         tokens,
     )
-
-
-def _unit(vector: Floats) -> Floats:
-    return np.asarray(vector / np.linalg.norm(vector), np.float32)

@@ -9,9 +9,7 @@ import numpy as np
 import scipy.fft
 
 from sidelight.arrays import Floats, Ints
-
-GAMMA = 2.2
-"""Stored levels are linear light to the power 1 / GAMMA, close to sRGB."""
+from sidelight.photo import GAMMA
 
 Range = tuple[float, float]
 
