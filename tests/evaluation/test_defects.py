@@ -6,7 +6,7 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from sidelight.errors import CollectionError, OptionError
-from sidelight.evaluation.defects import auroc
+from sidelight.evaluation.defects import auroc, read_truth
 from sidelight.evaluation.report import report_html
 from sidelight.evaluation.run import evaluate
 from sidelight.rendering.series import write_parts
@@ -83,3 +83,11 @@ def test_a_folder_that_does_not_suit_is_refused(leather):
     shutil.copy(min(leather.glob("test/good/*")), leather / "test/loose.png")
     with pytest.raises(CollectionError, match=r"loose\.png: move it"):
         evaluate(leather)
+
+
+@pytest.mark.parametrize("paint", ["white", "black"])
+def test_a_mask_may_be_strokes_on_a_transparent_layer(tmp_path, paint):
+    layer = Image.new("RGBA", (20, 10))
+    layer.paste(paint, (2, 3, 7, 5))
+    layer.save(tmp_path / "mask.png")
+    assert np.array_equal(read_truth(tmp_path / "mask.png", (10, 20)), np.asarray(layer)[..., 3] > 0)

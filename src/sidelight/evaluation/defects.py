@@ -13,10 +13,9 @@ from sidelight.arrays import Bools, Floats, Ints
 from sidelight.batch import OnSkip, Progress, run
 from sidelight.errors import ImageError
 from sidelight.io.collections.mvtec import Specimen
-from sidelight.io.images import load_photo
+from sidelight.io.images import read_mask
 from sidelight.models import inspection
 from sidelight.models.inspection import Inspection, InspectorModel
-from sidelight.photo.pixels import to_mask
 from sidelight.pictures.tables import Cell, Table
 from sidelight.wording import printable
 
@@ -72,7 +71,7 @@ def auroc(good: Floats, defective: Floats) -> float | None:
 
 def read_truth(path: Path, shape: tuple[int, int]) -> Bools:
     """Where a mask marks defects, in a photo of this shape."""
-    truth = to_mask(load_photo(path).pixels)
+    truth = read_mask(path)
     if truth.shape != shape:
         raise ImageError(
             f"{printable(path)}: is {truth.shape[1]} × {truth.shape[0]}, but its photo is {shape[1]} × {shape[0]}"

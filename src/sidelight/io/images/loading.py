@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from sidelight.arrays import Pixels
+from sidelight.arrays import Bools, Pixels
 from sidelight.errors import ImageError, OptionError, SidelightError
 from sidelight.io.files import PathLike, open_regular
 from sidelight.io.images.formats import opened
@@ -65,17 +65,22 @@ def load_photo(
     """
     if isinstance(image, Photo) and region is None and mask is None:
         return image
-    if isinstance(mask, np.ndarray) and mask.dtype.kind in "bi":
-        mask = (mask > 0).view(np.uint8)
     try:
-        with naming(mask):
-            drawn = None if mask is None else _samples(mask, apply_profile=False)
+        drawn = None if mask is None else read_mask(mask)
     except ImageError as error:  # It would fail every image of a batch alike, so none of them is to blame.
         raise OptionError(f"the mask cannot be read: {error}") from error
-    masks = None if drawn is None else to_mask(drawn), image.mask if isinstance(image, Photo) else None
+    own = image.mask if isinstance(image, Photo) else None
     with naming(image):
-        photo = to_photo(_samples(image, preview), region, *masks)
+        photo = to_photo(_samples(image, preview), region, drawn, own)
     return replace(photo, keeps_background=True) if getattr(image, "keeps_background", False) else photo
+
+
+def read_mask(mask: ImageLike) -> Bools:
+    """Where an array is true, or a picture is white or painted."""
+    if isinstance(mask, np.ndarray) and mask.dtype.kind in "bi":
+        mask = (mask > 0).view(np.uint8)
+    with naming(mask):
+        return to_mask(_samples(mask, apply_profile=False))
 
 
 def decode_photo(data: bytes | BinaryIO, name: str) -> Photo:
