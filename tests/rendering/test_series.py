@@ -48,6 +48,23 @@ def test_a_class_folder_that_holds_files_is_never_touched(tmp_path):
     assert photo.read_bytes() == b"mine"
 
 
+def test_a_folder_with_only_hidden_files_is_filled_and_keeps_them(tmp_path):
+    (tmp_path / "rock").mkdir()
+    (tmp_path / "rock" / ".DS_Store").touch()
+    names = {path.name for path in render_folder("rock", tmp_path, size=32).iterdir()}
+    assert {".DS_Store", "lights.csv", "000_slant0_tilt0.png"} < names
+
+
+def test_files_that_appear_during_a_render_are_left_as_they_are(tmp_path):
+    def intrude(done, total):
+        (tmp_path / "rock").mkdir(exist_ok=True)
+        (tmp_path / "rock" / "lights.csv").write_text("mine")
+
+    with pytest.raises(StorageError, match="already holds files"):
+        render_folder("rock", tmp_path, size=32, progress=intrude)
+    assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]
+
+
 def test_an_interrupted_render_leaves_no_half_class(tmp_path):
     def interrupt(done, total):
         raise KeyboardInterrupt

@@ -139,7 +139,12 @@ def _drafting(folder: Path) -> Iterator[Path]:
     with blaming(folder, verdict=UNWRITABLE), draft_beside(folder) as draft:
         draft.mkdir()
         yield draft
-        draft.rename(folder)  # Fails, and replaces nothing, if files have appeared there meanwhile.
+        try:
+            draft.rename(folder)
+        except OSError:  # A link, or a folder with hidden files, cannot be replaced; but it can be filled.
+            require_fresh_folder(folder)
+            for entry in list(draft.iterdir()):
+                entry.rename(folder / entry.name)
 
 
 def _threads(surface: AnySurface, pixel_bytes: int) -> int:
