@@ -1,7 +1,12 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
+
+from sidelight.cli.outputs import save_picture
+from sidelight.io.drawings import MARK
 
 
 def contents():
@@ -55,3 +60,12 @@ def test_an_earlier_output_is_replaced(sidelight):
 def test_a_command_may_replace_the_pictures_that_it_drew(sidelight):
     command = "segment model.npz rock.png -o labels.png --overlay overlay.jpg --confidence confidence.png"
     assert [sidelight(command).status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (5, 7, 3)])
+def test_a_png_keeps_its_pixels_and_carries_the_mark(tmp_path, shape):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    save_picture(Image.fromarray(pixels), tmp_path / "drawn.png")
+    with Image.open(tmp_path / "drawn.png") as saved:
+        assert saved.info["Comment"] == MARK
+        assert np.array_equal(saved, pixels)

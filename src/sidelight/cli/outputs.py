@@ -64,9 +64,16 @@ def _what_is_at(path: Path) -> tuple[bool, bool]:
 
 
 def save_picture(picture: "Image.Image", path: Path) -> None:
+    """Write it with the mark of a drawing, in the format that its name ends in."""
+    import numpy as np
     from PIL.PngImagePlugin import PngInfo
 
-    text = PngInfo()
+    from sidelight.io.images.png import write_png
+
+    form, text = PICTURE_FORMATS[path.suffix.lower()], PngInfo()
     text.add_text("Comment", MARK)
     with atomic_write(path) as file:
-        picture.save(file, PICTURE_FORMATS[path.suffix.lower()], quality=90, comment=MARK, pnginfo=text)
+        if form == "PNG" and picture.mode == "RGB":  # It shows photos. The plain areas of a map need Pillow's search.
+            write_png(file, np.asarray(picture), MARK)
+        else:
+            picture.save(file, form, quality=90, comment=MARK, pnginfo=text)

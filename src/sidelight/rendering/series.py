@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import imagecodecs
-import numpy as np
 from PIL import Image
 
 from sidelight.arrays import Floats, Pixels
@@ -19,6 +17,7 @@ from sidelight.errors import OptionError
 from sidelight.io.collections.lights import read_lights, write_lights
 from sidelight.io.collections.mvtec import GOOD
 from sidelight.io.files import UNWRITABLE, PathLike, draft_beside, require_fresh_folder
+from sidelight.io.images.png import write_png
 from sidelight.rendering.flaws import FLAWS, overlay_flaw
 from sidelight.rendering.materials import open_material
 from sidelight.rendering.rigs import RIGS
@@ -162,9 +161,9 @@ def _for_each(work: Callable[[int], None], count: int, threads: int, progress: O
 
 
 def save_png(photo: Pixels, path: Path) -> None:
-    """Write a photo, or a boolean mask. Noisy texture hardly repeats, so looking only for runs loses nothing."""
-    if photo.dtype == bool:
-        Image.fromarray(photo).save(path, "PNG", compress_level=1)
-    else:
-        quickly = {"level": 1, "strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.AVG}
-        path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(photo), **quickly))
+    """Write a photo, or a boolean mask."""
+    with path.open("wb") as file:
+        if photo.dtype == bool:
+            Image.fromarray(photo).save(file, "PNG", compress_level=1)
+        else:
+            write_png(file, photo)
