@@ -1,1 +1,1 @@
-"""Fits the weights that ship with the `signature` and `deep` methods. Run `python -m training --help`."""
+"""Fits the weights that ship for search and for the classifiers. Run `python -m training --help`."""

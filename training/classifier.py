@@ -24,7 +24,7 @@ from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import Surface
 from training import scenes
 from training.fitting import BLOCK_SIZES, COLOUR, GREY, discount_lighting
-from training.scenes import FAMILIES, PIECE_SIDE, PIECES, Camera, Random
+from training.scenes import FAMILIES, PIECES, Camera, Random
 
 SHOOTS, SPECIMENS = 240, 160
 PHOTOS = ((False, False), (False, False), (False, True), (True, False), (True, True))
@@ -52,7 +52,7 @@ def _shoot(seed: int, scans: Sequence[Surface]) -> Iterator[tuple[Pixels, float]
     """Family by family, each photo with how many octaves closer it was taken."""
     random = np.random.default_rng([seed, 1])
     camera = replace(Camera.draw(random), side=int(random.choice([128, 160, 200])))
-    grain = random.standard_normal((PIECE_SIDE, PIECE_SIDE, 3), np.float32)
+    grain = scenes.sensor_noise(random)
     for _ in range(FAMILIES):
         pose = scenes.rotation(random.uniform(0, 2 * np.pi))
         for piece in scenes.family(random, scans):

@@ -133,7 +133,13 @@ def hand_held(random: Random) -> Floats:
     return rotation(first) @ foreshortening @ rotation(second) * 2 ** random.uniform(-0.45, 0.2)
 
 
+def sensor_noise(random: Random) -> Floats:
+    """Drawn once for a shoot. Each photo cuts its `grain` from another place in it."""
+    return random.standard_normal((PIECE_SIDE, PIECE_SIDE, 3), np.float32)
+
+
 def photograph(random: Random, piece: Surface, camera: Camera, view: Floats, grain: Floats) -> Pixels:
+    """The piece under a random light. `view` maps the photo's pixels to the surface's."""
     slant = np.degrees(np.arccos(random.uniform(np.cos(np.radians(78)), 1)))
     radiance = shade(piece, random.uniform(0, 360), slant, ambient=camera.ambient)
     offset = (PIECE_SIDE - 1) / 2 - view @ np.full(2, (camera.side - 1) / 2)
@@ -170,7 +176,7 @@ def shoot(seed: int, scans: Sequence[Surface], *, zoom: bool) -> Iterator[tuple[
     """
     random = np.random.default_rng(seed)
     camera = Camera.draw(random)
-    grain = random.standard_normal((PIECE_SIDE, PIECE_SIDE, 3), np.float32)
+    grain = sensor_noise(random)
     for _ in range(FAMILIES):
         pose = rotation(random.choice([random.uniform(0, 2 * np.pi), random.integers(4) * np.pi / 2]))
         for piece in family(random, scans):

@@ -134,9 +134,8 @@ class _Inbox(FileSystemEventHandler):
             self._touch(path, kind)
 
     def _move(self, source: Path | None, target: Path | None) -> None:
-        arrival, answered = (
-            (self.waiting.pop(source, None), self.answered.pop(source, None)) if source else (None, None)
-        )
+        arrival = self.waiting.pop(source, None) if source else None
+        answered = self.answered.pop(source, None) if source else None
         if target is not None:
             self.waiting[target] = arrival or _Arrival(time.monotonic())
             if answered is not None:

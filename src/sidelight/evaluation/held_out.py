@@ -22,18 +22,18 @@ from sidelight.photo import Photo
 
 
 @dataclass(frozen=True)
-class Measured:
+class PhotoParts:
     """For each photo, by its position in the collection: the part to train on, and the part to test on."""
 
     rows: Mapping[int, tuple[Measurement, Observation]]
 
 
-def measure_wholes(images: Images, progress: Progress | None, on_skip: OnSkip) -> Measured:
+def measure_wholes(images: Images, progress: Progress | None, on_skip: OnSkip) -> PhotoParts:
     measured = measure(hemisphere.measure_photo, images, progress=progress, on_skip=on_skip)
-    return Measured({position: (each, each.whole) for position, each in measured})
+    return PhotoParts({position: (each, each.whole) for position, each in measured})
 
 
-def measure_halves(images: Images, progress: Progress | None, on_skip: OnSkip) -> Measured:
+def measure_halves(images: Images, progress: Progress | None, on_skip: OnSkip) -> PhotoParts:
     """A photo whose halves are too small or too plain is sound, so it sits this protocol out without being skipped."""
     rows, cause = {}, None
     for position, halves in measure(_halves, images, progress=progress, on_skip=on_skip):
@@ -43,7 +43,7 @@ def measure_halves(images: Images, progress: Progress | None, on_skip: OnSkip) -
             rows[position] = halves
     if not rows:
         raise TrainingError(f"half a photo is not enough: {cause}")
-    return Measured(rows)
+    return PhotoParts(rows)
 
 
 def _halves(photo: Photo) -> tuple[Measurement, Observation] | str:
@@ -58,7 +58,7 @@ def _halves(photo: Photo) -> tuple[Measurement, Observation] | str:
         return str(error)
 
 
-def hemisphere_trial(photos: Photos, measured: Measured) -> Trial:
+def hemisphere_trial(photos: Photos, measured: PhotoParts) -> Trial:
     with _split(photos) as (trained, tested):
         parts = [measured.rows[position][0] for position in trained.positions.tolist()]
         model = hemisphere.fit(parts, trained.labels, trained.lights)

@@ -1,4 +1,4 @@
-"""The tables of each protocol."""
+"""Each protocol's scores, as tables. Those of what went wrong are in `failures.py`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

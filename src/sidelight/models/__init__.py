@@ -1,1 +1,1 @@
-"""Train, identify, segment, save and load."""
+"""Train, identify, segment, inspect, save and load."""

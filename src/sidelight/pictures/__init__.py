@@ -1,1 +1,1 @@
-"""Plots, overlays and contact sheets."""
+"""Results as people see them: plots, overlays, contact sheets and tables."""

@@ -16,9 +16,13 @@ from sidelight.pictures.style import LAMP, PAPER, RIGHT, WRONG
 # The tint at each heat: none where good parts lie, amber near the limit and red past it. It stays thin enough to show
 # the defect under it.
 _HEATS, _SHADES, _OPACITIES = (0.75, 1.0, 1.3), (LAMP, LAMP, WRONG), (0, 0.25, 0.35)
+# The heat between two of a palette's 256 entries, which then reach well past the last of those.
 _PALETTE_STEP = 0.01
+# A smaller photo is enlarged, or the letters would hide it.
 _LEAST_SIDE = 256
+# Only the worst defects get a score beside their box.
 _MOST_SCORES = 12
+# A close-up shows at least this many pixels each way from its middle.
 _LEAST_REACH = 64
 
 
@@ -28,7 +32,7 @@ def heat_overlay(photo: Photo, found: Inspection, *, longest: int | None = None,
     `longest` limits the photo's sides. With `verdict`, a line below says whether the part passed.
     """
     picture = to_display(photo, longest)
-    if max(picture.size) < min(_LEAST_SIDE, longest or _LEAST_SIDE):  # The letters would hide a small photo.
+    if max(picture.size) < min(_LEAST_SIDE, longest or _LEAST_SIDE):
         picture = picture.resize([side * (_LEAST_SIDE // max(picture.size)) for side in picture.size])
     zoom = picture.width / photo.shape[1]
     heat = found.heat_map.at(*((np.arange(side) + 0.5) / zoom - 0.5 for side in picture.size[::-1]))

@@ -35,10 +35,8 @@ def of_inspectors(trials: Sequence[ProductTrial], files: Sequence[PhotoFile]) ->
 
 def _mistake(product: str, verdict: Verdict) -> tuple[Exhibit, Exhibit]:
     specimen, found = verdict.specimen, verdict.found
-    title, caption = (
-        verdict.mistake.capitalize(),
-        f"score {found.score:.2f}{', no known product' * (found.label is None)}",
-    )
+    title = verdict.mistake.capitalize()
+    caption = f"score {found.score:.2f}{', no known product' * (found.label is None)}"
     try:
         photo = load_photo(specimen.path)
         truth = read_truth(specimen.mask, photo.shape) if specimen.defective and specimen.mask else None

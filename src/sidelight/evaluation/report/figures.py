@@ -130,6 +130,5 @@ def _pair(trial: Trial, row: int, files: Sequence[PhotoFile]) -> tuple[Exhibit, 
     rivals, nearest = trial.trained[trial.trained.labels == trial.guesses[row]], 0
     if rivals.lights is not None:
         nearest = int(np.argmax(to_vectors(rivals.lights) @ to_vectors(trial.tested.angles[row])))
-    return shown(trial.tested, row, ""), shown(
-        rivals, nearest, "taken for " if trial.known[row] else "refused; nearest "
-    )
+    outcome = "taken for " if trial.known[row] else "refused; nearest "
+    return shown(trial.tested, row, ""), shown(rivals, nearest, outcome)

@@ -103,9 +103,8 @@ def gradient_levels(photo: Photo, levels: int, neighbours: int, *, symmetric: bo
         if not count:
             if level == 0:
                 raise TooSmallError(f"too small: the mask leaves no solid patch {2 * margin + 1} pixels across")
-            sites, count = _interior(
-                plane.shape, margin
-            )  # Too narrow for this level. What is masked is at least plain.
+            # The mask is too narrow for this level, so all of it counts. What is masked is at least plain.
+            sites, count = _interior(plane.shape, margin)
         grams = lagged_grams(plane, (plane.shape[1], 1), sites, offsets, symmetric=symmetric)
         yield GradientLevel(plane, sites, grams / count)
 

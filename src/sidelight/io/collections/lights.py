@@ -52,7 +52,7 @@ def write_lights(file: PathLike, names: Sequence[str], lights: ArrayLike) -> Non
 
 
 def find_rows(file: Path) -> list[Row]:
-    """The rows of a text file that lies among photos. None for a note, or for a table of something else."""
+    """The rows of a text file that lies among photos. A note, or a table of something else, has none."""
     if file.suffix.lower() == ".lp" or find_header(start := read_lines(file, start_only=True)):
         return read_rows(file)
     first = [line.strip() for line in start if line.strip() and not line.startswith("#")][:2]

@@ -28,6 +28,8 @@ class Specimen(NamedTuple):
 
 @dataclass(frozen=True)
 class ProductFolder:
+    """One product: the folder that holds its train/ and test/."""
+
     name: str
     folder: Path
 

@@ -34,7 +34,7 @@ PREVIEW_ENDINGS = (".png", "_preview.jpg", "_preview.png")
 DILIGENT_MAPS = ("mask.png", "normal_gt.png")
 
 
-class Map(NamedTuple):
+class MapKind(NamedTuple):
     role: str
     """A key of `WORDS`."""
     is_technical: bool
@@ -42,23 +42,23 @@ class Map(NamedTuple):
     """For a normal map whose name says so: true for OpenGL's convention, false for DirectX's."""
 
 
-def parse_map(name: str) -> tuple[str, Map] | None:
+def parse_map(name: str) -> tuple[str, MapKind] | None:
     """The material and the kind of map, if a file is named like a map."""
     match = MAP_NAME.fullmatch(name := name.lower()) or UNREAL_NAME.fullmatch(name)
     return (match[1], _meaning(UNREAL_WORDS.get(match[2], match[2]))) if match else None
 
 
 @lru_cache(maxsize=256)
-def _meaning(word: str) -> Map:
+def _meaning(word: str) -> MapKind:
     role = next((role for role, words in WORDS.items() if re.fullmatch(words, word, re.DOTALL)), "other")
     green_up = True if word.endswith("gl") else False if word.endswith(("dx", "directx")) else None
-    return Map(role, not re.fullmatch(EVERYDAY, word), green_up)
+    return MapKind(role, not re.fullmatch(EVERYDAY, word), green_up)
 
 
 def find_maps(names: Sequence[str], is_diligent: bool = False) -> set[str]:
     """Among the image files of one folder, all but one colour map of each PBR set, and any of DiLiGenT's maps."""
     unwanted, maps = set(DILIGENT_MAPS if is_diligent else ()), set()
-    sets: dict[str, dict[str, Map]] = defaultdict(dict)
+    sets: dict[str, dict[str, MapKind]] = defaultdict(dict)
     lowered = "/".join(names).lower()
     if any(hint in lowered for hint in ("col", "diff", "albedo", "base", "_d.", "_bc.")):  # Most folders end here.
         for name in names:

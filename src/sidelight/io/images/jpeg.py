@@ -45,11 +45,8 @@ def open_jpeg(file: BinaryIO, preview: int | None = None) -> Raster:
     with suppress(Exception):  # A broken EXIF block does not spoil the picture.
         if b"R03\0" in image.info.get("exif", b"") and image.getexif().get_ifd(IFD.Interop).get(1) == "R03":
             image.info.setdefault("icc_profile", cms_profile("adobergb"))
-    size, pixel_bytes, decode = (
-        image.size,
-        image.layers * -(-image.bits // 8),
-        partial(_decode, file, image, file.tell()),
-    )
+    size, pixel_bytes = image.size, image.layers * -(-image.bits // 8)
+    decode = partial(_decode, file, image, file.tell())
     if 8 * file.seek(0, SEEK_END) * BLOCK_PIXELS < image.width * image.height <= MAX_PIXELS:
         raise EOFError("it is too short for its size")
     if preview and image.mode in ("L", "RGB"):

@@ -22,7 +22,7 @@ from sidelight.models.identity.recogniser import AMPLE_AREA, Appearance, Recogni
 
 SHARPNESS = 9.0
 """The log-odds between two classes whose scores differ by 1."""
-CONTENDERS, WITHIN = 3, 0.6
+CONTENDERS, CONTENDER_MARGIN = 3, 0.6
 """So many classes get a closer look, if their scores are within this of the best."""
 SMALL_AREA, SMALL_SHARE = 150**2, 0.4
 """A photo is small below this many pixels, or this share of the training photos' area."""
@@ -31,7 +31,7 @@ SMALL_CONTENDERS = 4
 OTHER_CAMERA, NO_FINEST = 0.6, -1e-3
 """Beyond this distance per statistic, angles are sought without the finest level: at a zoom that slides nothing."""
 WEIGHTS, DEEP_WEIGHTS = (3.0, 3.0), (15.0, 0.0)
-"""a and b of that closer look: log-odds = a × score − b × log novelty − cost / (2 × temperature)."""
+"""a and b of the closer look at the contenders: log-odds = a × score − b × log novelty − cost / (2 × temperature)."""
 TEMPERATURE, SAME_PIECE_DISTANCE = 8.0, 0.05
 """The responses are exact about the piece and camera that they saw, and brittle about others. So beyond this distance
 per statistic, the temperature rises with its square. It falls for a small photo, since only they allow for area."""
@@ -81,26 +81,30 @@ def explain(
     plausible: Ints | None = None,
 ) -> Explanation:
     """A region of a larger photo comes with the classes `plausible` there, best first, and is tried as turned."""
-    query, area, quick = recogniser.query(observation), observation.area, plausible is not None
+    query, area, is_region = recogniser.query(observation), observation.area, plausible is not None
     scores = recogniser.scores(query)
-    share = min(1, area / recogniser.usual_area(int(scores.argmax())))
-    is_small = not quick and (area <= SMALL_AREA or share < SMALL_SHARE)
-    heard = _contenders(scores, observation, lighting, is_small=is_small)
-    if plausible is not None:  # Where the windows and the recogniser agree, no rival needs a hearing.
-        heard = heard[:1] if np.array_equal(heard[:1], plausible[:1]) else np.union1d(heard, plausible)
+    area_share = min(1, area / recogniser.usual_area(int(scores.argmax())))
+    is_small = not is_region and (area <= SMALL_AREA or area_share < SMALL_SHARE)
+    contenders = _contenders(scores, observation, lighting, is_small=is_small)
+    if plausible is not None:  # Where the windows and the recogniser agree, no rival needs a closer look.
+        contenders = (
+            contenders[:1] if np.array_equal(contenders[:1], plausible[:1]) else np.union1d(contenders, plausible)
+        )
 
     def look(some: Ints, zoom: float) -> list[Hypotheses]:
-        return try_classes(lighting, observation.pyramid, area, some, zoom=zoom, quick=quick)
+        return try_classes(lighting, observation.pyramid, area, some, zoom=zoom, quick=is_region)
 
-    verdicts, tried = {k: recogniser.verdict(query, k) for k in heard.tolist()}, {}
+    verdicts, tried = {k: recogniser.verdict(query, k) for k in contenders.tolist()}, {}
     odds = np.exp(SHARPNESS * (scores - scores.max()))
-    if len(heard) > 1:
-        tried = dict(zip(verdicts, look(heard, min(verdicts.values()).nearness.zoom), strict=True))
+    if len(contenders) > 1:
+        tried = dict(zip(verdicts, look(contenders, min(verdicts.values()).nearness.zoom), strict=True))
         weights = DEEP_WEIGHTS if len(observation.tokens) else WEIGHTS
-        size = min(share, (area / AMPLE_AREA) ** 2)
-        shares = _shares(scores[heard].clip(-1), list(verdicts.values()), list(tried.values()), weights, size)
+        size = min(area_share, (area / AMPLE_AREA) ** 2)
+        shares = _contenders_odds(
+            scores[contenders].clip(-1), list(verdicts.values()), list(tried.values()), weights, size
+        )
         shares *= [_layout_odds(observation.layout, recogniser.appearance, k) for k in verdicts]
-        odds[heard] = odds[heard].sum() * shares / shares.sum()
+        odds[contenders] = odds[contenders].sum() * shares / shares.sum()
     probabilities = shades.regrade(odds / odds.sum(), observation.lightness)
 
     best = int(probabilities.argmax())
@@ -108,7 +112,7 @@ def explain(
 
     def search() -> tuple[Hypotheses, Hint | None]:
         hypotheses = tried.get(best) or look(np.array([best]), nearness.zoom)[0]
-        if quick or nearness.zoom:
+        if is_region or nearness.zoom:
             return hypotheses, None
         if hypotheses.turned.distance > OTHER_CAMERA:
             (hypotheses,) = look(np.array([best]), NO_FINEST)
@@ -121,7 +125,7 @@ def explain(
 
 
 def _contenders(scores: Floats, observation: Observation, lighting: LightModel, *, is_small: bool) -> Ints:
-    close = np.flatnonzero(scores > scores.max() - (np.inf if is_small else WITHIN))
+    close = np.flatnonzero(scores > scores.max() - (np.inf if is_small else CONTENDER_MARGIN))
     leaders = close[np.argsort(-scores[close])[: SMALL_CONTENDERS if is_small else CONTENDERS]]
     if not is_small:
         return leaders
@@ -129,7 +133,7 @@ def _contenders(scores: Floats, observation: Observation, lighting: LightModel, 
     return np.union1d(leaders, np.argsort(lighting.responses.marginals.costs(invariants)[:, 0])[:SMALL_CONTENDERS])
 
 
-def _shares(
+def _contenders_odds(
     scores: Floats, verdicts: list[Verdict], tried: list[Hypotheses], weights: tuple[float, float], size: float
 ) -> Floats:
     """The contenders' odds against the best of them. `size` is 1 for a photo as large as those of training."""

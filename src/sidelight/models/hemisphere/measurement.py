@@ -49,10 +49,8 @@ def measure_photo(photo: Photo, embedding: Embedding | None = None) -> Measureme
     cell = window if min(photo.shape) >= 8 * window else window // 2
     if cell > 2**LEVELS:
         sums = pyramid_sums(photo, cell)
-        whole, sums = (
-            Observation.of_sums(photo, sums.sum(axis=(0, 1), dtype=float).astype(np.float32)),
-            sums[:, :, :LEVELS],
-        )
+        whole = Observation.of_sums(photo, sums.sum(axis=(0, 1), dtype=float).astype(np.float32))
+        sums = sums[:, :, :LEVELS]
     else:  # These cells are too small for the last level.
         whole, sums = Observation.of(photo), cell_sums(photo, cell=cell, levels=LEVELS)
     values = whole.pyramid[:LEVELS].ravel()
@@ -94,10 +92,8 @@ def _augmentation_deviations(photo: Photo, random: np.random.Generator) -> Float
     """How the statistics of the photo's centre change when only the camera's grid of pixels does."""
     side = min(*photo.shape, AUGMENTED_SIDE)
     centre = tuple(slice((length - side) // 2, (length + side) // 2) for length in photo.shape)
-    pixels, mask = (
-        _grey(photo.pixels[centre]),
-        np.ones((side, side), bool) if photo.mask is None else photo.mask[centre],
-    )
+    pixels = _grey(photo.pixels[centre])
+    mask = np.ones((side, side), bool) if photo.mask is None else photo.mask[centre]
     if mask.mean() < 1 / 4:
         return np.empty((0, len(_ORDERS)))
 

@@ -75,7 +75,9 @@ def fit(measurements: Sequence[Measurement], labels: Iterable[Any], lights: Arra
 def drop(model: HemisphereModel, label: Any) -> HemisphereModel:
     """The model without one class, just as if it had never been trained."""
     kept = without(model.classes, label)
-    return combine(model.classes[kept], [_summary_in(model, k) for k in kept.tolist()], like=model)
+    summaries = [_summary_in(model, k) for k in kept.tolist()]
+    smaller = combine(model.classes[kept], summaries, model.recogniser, model.lighting.axes)
+    return replace(smaller, strictness=model.strictness, migrated=model.migrated)
 
 
 def summarise(
@@ -93,12 +95,10 @@ def summarise(
     return Summary(recogniser.summarise(exemplars, embedding), responses)
 
 
-def combine(classes: Labels, summaries: Sequence[Summary], like: HemisphereModel) -> HemisphereModel:
-    """The model of some classes, with the weights and the thresholds of another."""
+def combine(classes: Labels, summaries: Sequence[Summary], like: Recogniser, axes: Axes) -> HemisphereModel:
+    """The model of some classes, with the weights and the thresholds of a recogniser."""
     appearance, responses = map(stacks.join, zip(*summaries, strict=True))
-    whole = replace(like.recogniser, appearance=appearance)
-    lighting = replace(like.lighting, responses=responses)
-    return replace(HemisphereModel.of(classes, whole, lighting), strictness=like.strictness, migrated=like.migrated)
+    return HemisphereModel.of(classes, replace(like, appearance=appearance), LightModel(axes, responses))
 
 
 def _fit(
@@ -121,10 +121,8 @@ def _fit(
         return summarise([photos[row] for row in rows.tolist()], own_lights, embedding, axes, before)
 
     summaries = [summary(rows, earlier) for rows, earlier in enrolment.members()]
-    if base is None:
-        first = Recogniser(embedding, summaries[0].appearance)
-        base = HemisphereModel.of(enrolment.classes[:1], first, LightModel(axes, summaries[0].responses))
-    return combine(enrolment.classes, summaries, like=base)
+    like = Recogniser(embedding, summaries[0].appearance) if base is None else base.recogniser
+    return combine(enrolment.classes, summaries, like, axes)
 
 
 def _summary_in(model: HemisphereModel, k: int) -> Summary:

@@ -13,6 +13,7 @@ from sidelight.models.student_t import StudentT, principal_factors
 DIRECTIONS, LEAST_VARIANCE = 20, 0.002
 """A photo may move almost freely along a direction in which the class's own photos have more than this variance."""
 FOLDS = 5
+"""Of the cross-validation that measures a class's `spread`."""
 ZOOMS = np.arange(-1, 1.1, 0.5)
 """In octaves: how much larger the surface is in a photo than in training."""
 ZOOM_COST = 0.2

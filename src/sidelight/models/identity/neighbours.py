@@ -17,6 +17,7 @@ UNCONTESTED = 4.0
 WIDTH = 3.0
 """The kernel is exp(−d² / WIDTH): wider than the distance between unrelated surfaces."""
 RIDGE = 0.05
+"""Added to the kernel's diagonal, so that one odd training photo cannot decide."""
 
 
 def squared_distances(first: Floats, second: Floats) -> Floats:

@@ -56,9 +56,8 @@ def reason(observation: Observation, own: Exemplars, label: object) -> str:
         able = own.has_colour & observation.has_colour if trait.needs_colour else np.ones(len(own), bool)
         if able.any():
             usual = trait.measure(own.pyramids[able, :LEVELS])
-            score = (trait.measure(observation.pyramid[:LEVELS]) - usual.mean()) / np.hypot(
-                usual.std(), trait.deviation
-            )
+            deviation = np.hypot(usual.std(), trait.deviation)
+            score = (trait.measure(observation.pyramid[:LEVELS]) - usual.mean()) / deviation
             differences.append((abs(float(score)), trait.more if score > 0 else trait.less))
     words = [word for score, word in sorted(differences, reverse=True)[:MOST_WORDS] if score >= NOTICEABLE]
     return f"{' and '.join(words)} than {label}" if words else f"patterned differently from {label}"

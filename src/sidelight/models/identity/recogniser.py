@@ -151,7 +151,7 @@ class Recogniser:
             return np.ones(1)
         tokens = query.observation.tokens
         (own,) = _beside(query.vectors[None], tokens[None])
-        rows, lengths = self._laid_out(query.vectors.shape[1], len(tokens))
+        rows, lengths = self._matrix(query.vectors.shape[1], len(tokens))
         starts = self.appearance.starts * (len(rows) // len(self.vectors))
         remoteness = (np.vecdot(own, own)[:, None] - 2 * (rows @ own.T).T).min(axis=0) + lengths
         counts = DEEP_NEIGHBOURS if len(tokens) else NEIGHBOURS
@@ -182,7 +182,7 @@ class Recogniser:
         )
 
     def usual_area(self, k: int) -> float:
-        return float(self._typical_areas[k])
+        return float(self._usual_areas[k])
 
     def spread(self, k: int, size: int) -> float:
         return float(self.appearance.spreads[k, int(size > self.embedding.grey_size)])
@@ -195,29 +195,29 @@ class Recogniser:
         return self._extents[k, size]
 
     @cached_property
-    def _typical_areas(self) -> Floats:
+    def _usual_areas(self) -> Floats:
         return self.appearance.class_means(self.appearance.exemplars.areas)
 
-    def _laid_out(self, size: int, tokens: int) -> tuple[Floats, Floats]:
+    def _matrix(self, size: int, tokens: int) -> tuple[Floats, Floats]:
         """Each training photo at full size and at half, as one matrix, and the squared length of each row.
 
         Between those lies a blend, which would add nothing. Nor would the half size add to tokens, which do not change.
         """
-        if (size, tokens) not in self._layouts:
+        if (size, tokens) not in self._matrices:
             rows = _beside(
                 self.vectors[:, np.s_[:1] if tokens else np.s_[::2], :size],
                 self.appearance.exemplars.tokens[:, :tokens],
             )
             rows = np.ascontiguousarray(rows).reshape(-1, size + tokens)
-            self._layouts[size, tokens] = rows, np.vecdot(rows, rows)
-        return self._layouts[size, tokens]
+            self._matrices[size, tokens] = rows, np.vecdot(rows, rows)
+        return self._matrices[size, tokens]
 
     @cached_property
     def _extents(self) -> dict[tuple[int, int], Extent]:
         return {}
 
     @cached_property
-    def _layouts(self) -> dict[tuple[int, int], tuple[Floats, Floats]]:
+    def _matrices(self) -> dict[tuple[int, int], tuple[Floats, Floats]]:
         return {}
 
 

@@ -24,7 +24,7 @@ FEWEST_PHOTOS = 2
 MARGINAL_RANK = 9
 """Enough for the changes of slant and tilt."""
 MARGINAL = Shares(light=1, augmentation=0.2, piece=0.2)
-"""Between the kinds of photo that the search over poses tries."""
+"""A marginal's noise: midway between those that the search over poses allows the same piece and a turned one."""
 LIGHT_WEIGHT = 3.0
 """In a marginal, the variance between training lights is overstated by this, to reach lights beyond them."""
 CHECKS, MOST_FAR_OFF, FAR_OFF, CHECKED_SLANT = 12, 1, 30.0, 30.0
@@ -53,10 +53,8 @@ class Variation(NamedTuple):
         whole = float(area_factor([photo.whole.area for photo in photos]).mean())
         # A mask can leave a photo hardly larger than its one window.
         smaller = max(float(np.mean([photo.window_area_factor for photo in photos])) - whole, whole)
-        augmentations, pieces = (
-            joined(photo.augmentations for photo in photos),
-            joined(photo.pieces for photo in photos),
-        )
+        augmentations = joined(photo.augmentations for photo in photos)
+        pieces = joined(photo.pieces for photo in photos)
         return cls(augmentations, pieces, (windows - shift) / smaller**0.5, shift / smaller)
 
 
