@@ -17,8 +17,10 @@ SAMPLED_SIDE = 512
 def to_display(photo: Photo, longest: int | None = None) -> Image.Image:
     """An 8-bit RGB picture of the photo, reduced if need be so that no side exceeds `longest` pixels."""
     picture = Image.fromarray(_to_bytes(photo.pixels))
-    if longest is not None:
-        picture.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+    if longest is not None and max(picture.size) > longest:
+        # Pillow's `thumbnail` may round a thin strip's width down to nothing.
+        width, height = (max(1, round(side * longest / max(picture.size))) for side in picture.size)
+        picture = picture.resize((width, height), Image.Resampling.LANCZOS, reducing_gap=2)
     return picture.convert("RGB")
 
 
