@@ -1,4 +1,4 @@
-"""Writing photos as PNG quickly. Noisy texture hardly repeats, so looking only for runs loses next to nothing."""
+"""Writing photos as PNG quickly. Noisy texture hardly repeats, so it is enough to look for runs."""
 
 from typing import BinaryIO
 
