@@ -331,7 +331,7 @@ def test_a_second_png_header_does_not_hide_the_size():
 
 def test_a_sound_file_of_a_kind_that_is_not_read_is_not_called_damaged():
     bmp = bytearray(encoded(texture((8, 8, 4)), "BMP"))
-    struct.pack_into("<I", bmp, 30, 3)  # Bit fields, whose masks are then the first pixels.
+    struct.pack_into("<I", bmp, 30, 4)  # Compressed as a JPEG, which only printers take.
     for data in (bytes(bmp), as_tiff(texture((8, 8), np.uint16), photometric="cfa")):
         with pytest.raises(ImageError, match="of an unsupported kind"):
             pixels_of(data)
@@ -458,6 +458,12 @@ def test_pillows_own_limit_neither_applies_nor_changes(monkeypatch, format):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
     assert pixels_of(data).shape == (24, 40, 3)
     assert Image.MAX_IMAGE_PIXELS == 10
+
+
+def test_a_jpegs_preview_is_the_whole_picture_reduced(tmp_path):
+    Image.linear_gradient("L").resize((320, 256)).save(tmp_path / "ramp.jpg")
+    reduced = np.asarray(Image.open(tmp_path / "ramp.jpg").reduce(4))
+    assert mean_error(load_photo(tmp_path / "ramp.jpg", preview=64).pixels, reduced) < 2
 
 
 def test_threads_decode_alike():

@@ -17,12 +17,13 @@ from typing import Any, BinaryIO
 import imagecodecs
 import numpy as np
 
+from sidelight.arrays import Pixels
 from sidelight.budget import reserve
 from sidelight.errors import ImageError, MissingExtraError, SidelightError
 from sidelight.io.files import PathLike, open_regular
 from sidelight.io.images.jpeg import open_jpeg
 from sidelight.photo.pixels import stretch
-from sidelight.photo.raster import DEEP_BYTES, PILLOW_BYTES, Raster, pillow_samples
+from sidelight.photo.raster import DEEP_BYTES, MAX_PIXELS, PILLOW_BYTES, Raster, pillow_samples
 from sidelight.wording import describe_error
 
 # These log remarks on files that they read well, which Python would print for want of a handler.
@@ -70,10 +71,10 @@ def _header(plugin: str, file: BinaryIO) -> Any:
     return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(file)
 
 
-def _open_with_pillow(plugin: str, file: BinaryIO, pixel_bytes: int = PILLOW_BYTES) -> Raster:
+def _open_with_pillow(plugin: str, file: BinaryIO) -> Raster:
     image = _header(plugin, file)
     decode = partial(pillow_samples, image)
-    return Raster(image.size, pixel_bytes, image.info, decode, getattr(image, "is_animated", False))
+    return Raster(image.size, PILLOW_BYTES, image.info, decode, getattr(image, "is_animated", False))
 
 
 def _open_png(file: BinaryIO) -> Raster:
@@ -102,6 +103,20 @@ def _open_webp(file: BinaryIO) -> Raster:
     size, _, _, frames, _ = decoder.get_info()
     info = {key: decoder.get_chunk(name) for key, name in (("icc_profile", "ICCP"), ("exif", "EXIF"), ("xmp", "XMP "))}
     return Raster(size, PILLOW_BYTES, info, lambda: imagecodecs.webp_decode(data, index=0), frames > 1)
+
+
+def _open_avif(file: BinaryIO) -> Raster:
+    """Pillow's header, then its decoder object: loading the image would pass that the host program's limit."""
+    image = _header("Avif", file)
+
+    def decode() -> Pixels:
+        try:
+            data, *_ = image._decoder.get_frame(0, MAX_PIXELS)
+        except TypeError:  # Pillow 13.0 takes no limit.
+            data, *_ = image._decoder.get_frame(0)
+        return np.frombuffer(data, np.uint8).reshape(image.height, image.width, len(image.getbands()))
+
+    return Raster(image.size, DEEP_BYTES, image.info, decode, image.is_animated)
 
 
 def _open_binary_pnm(file: BinaryIO) -> Raster:
@@ -134,7 +149,7 @@ FORMATS: dict[str, tuple[bytes, Callable[[BinaryIO], Raster]]] = {
     "PNM": (rb"P[1-4][\s#]", partial(_open_with_pillow, "Ppm")),
     "WebP": (rb"RIFF....WEBP", _open_webp),
     "GIF": (rb"GIF8", partial(_open_with_pillow, "Gif")),
-    "AVIF": (rb"....ftyp(....)*avi[fs]", partial(_open_with_pillow, "Avif", pixel_bytes=DEEP_BYTES)),
+    "AVIF": (rb"....ftyp(....)*avi[fs]", _open_avif),
     "HEIC": (rb"....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)", _open_heic),
     # TGA has no signature, but few values are valid for its palette, kind and depth.
     "TGA": (rb".[\0\1][\1-\3\x09-\x0b].{13}[\1\x08\x10\x18\x20]", partial(_open_with_pillow, "Tga")),

@@ -1,15 +1,16 @@
 """JPEG through libjpeg-turbo, which would fill in the rest of a partial file without a word."""
 
 import re
+import struct
 from contextlib import suppress
 from functools import partial
 from io import SEEK_END
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 from imagecodecs import Jpeg8Error, cms_profile, jpeg8_decode
 from PIL.ExifTags import IFD
-from PIL.JpegImagePlugin import JpegImageFile
+from PIL.JpegImagePlugin import MARKER, SOF, JpegImageFile
 
 from sidelight.arrays import Pixels
 from sidelight.photo.raster import MAX_PIXELS, Raster, from_pillow, make_room
@@ -19,20 +20,48 @@ AFTER_PIXELS = rb"\xff[^\0\xff\xc4\xda\xdb\xdd%b]|\Z"
 """Any marker but those of further scans and their tables, and any others that are named."""
 FILLER = b"\xff".join(bytes([0xD0 + restart, *range(255)]) for restart in [*range(8), 0])
 """Something to decode, also after whichever restart marker is due."""
+FRAME_MARKERS = frozenset(bytes([marker & 0xFF]) for marker, (_, _, handler) in MARKER.items() if handler is SOF)
+FRAME_START = struct.Struct(">BHH")
+"""A frame header's bits per sample, height and width."""
+
 BLOCK_PIXELS = 64
 """Each block takes at least one bit."""
 USUAL_SCANS = {1: 6, 3: 10, 4: 18}
 """How many scans libjpeg gives a progressive file, by its channels. A file with fewer may have lost some."""
 
 
+class _SizeHidden:
+    """A file whose frame header reads as 1 × 1, since Pillow applies the host program's limit on pixels to it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._read, self.tell = file.read, file.tell
+        self._before_last = self._last = b""
+        self.size: tuple[int, int] | None = None
+
+    def read(self, count: int) -> bytes:
+        """Pillow reads a segment in three calls: the last byte of its marker, its length, and its body."""
+        data = self._read(count)
+        if self._before_last in FRAME_MARKERS and len(self._last) == 2 and len(data) >= FRAME_START.size:
+            bits, height, width = FRAME_START.unpack_from(data)
+            self.size, data = (width, height), FRAME_START.pack(bits, 1, 1) + data[FRAME_START.size :]
+        self._before_last, self._last = self._last, data
+        return data
+
+
 class _Header(JpegImageFile):
     def _open(self) -> None:
+        file = cast(BinaryIO, self.fp)
+        self.fp = cast(BinaryIO, hidden := _SizeHidden(file))
         try:
             super()._open()
         except SyntaxError:  # Pillow gives up at a depth other than 8 bits, but by then it has the size and the EXIF.
             if self.bits in (0, 8):
                 raise
             self._mode = "I"
+        finally:
+            self.fp, self._size = file, hidden.size or self._size
+        # Pillow 13.0 has by now copied the false size into its tile.
+        self.tile = [tile._replace(extents=tile.extents and (0, 0, *self.size)) for tile in self.tile]
 
     def _read_dpi_from_exif(self) -> None:
         """Not needed, and it would parse the EXIF block a second time."""
