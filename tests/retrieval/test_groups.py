@@ -30,6 +30,8 @@ COPIES = {
     "trimmed": lambda image: image.crop((30, 5, 245, 200)),
     "recompressed": recompressed,
     "turned and cut": lambda image: image.rotate(117, Image.Resampling.BICUBIC).crop((48, 32, 208, 192)),
+    "trimmed and squashed": lambda image: image.crop((20, 10, 250, 210)).resize((180, 180)),
+    "trimmed and enlarged back": lambda image: image.crop((16, 7, 240, 203)).resize(image.size),
     "16-bit": lambda image: np.asarray(image).astype(np.uint16) * 257,
     "everything": lambda image: recompressed(image.crop((9, 20, 256, 215)).rotate(90, expand=True).resize((160, 200))),
 }
@@ -52,6 +54,15 @@ def test_a_copy_joins_its_original_and_another_piece_does_not(change):
 
 def test_one_frame_under_a_slightly_different_light_is_no_copy():
     assert grouped({f"{kind} {tilt}": picture(kind, tilt) for kind in KINDS for tilt in (20, 50)}, True) == []
+
+
+def test_a_second_shot_from_another_angle_is_no_copy():
+    aslant = (0.85, 0.05, 10, 0.03, 0.95, 2)
+    shots = {kind: picture(kind) for kind in KINDS}
+    shots |= {
+        f"{kind} aslant": shot.transform(shot.size, Image.Transform.AFFINE, aslant, 3) for kind, shot in shots.items()
+    }
+    assert grouped(shots, True) == []
 
 
 def test_a_retouched_or_recoloured_version_is_no_copy_even_through_a_trimmed_one():

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.fft import dct, irfft, rfft
 
 from sidelight.arrays import Floats
+from sidelight.features.jet.arithmetic import Pointer, address, most
 from sidelight.features.signature.miniature import SIDE
 from sidelight.features.views import Miniature
 from sidelight.jit import helper, kernel
@@ -20,7 +21,10 @@ from sidelight.photo import LUMA
 
 LEAST_LOSS, RESAMPLING_LOSS, ZOOM_LOSS, MOST_LOSS = 0.002, 0.04, 0.18, 0.5
 """The share of one copy's detail that the other may leave unexplained: always; more unless they have the same pixel
-grid; more for each share of the frame that was cut away; and at most, however plain they are."""
+grid; more for each share of the frame that was cut away, unless they have one size, as two shots from one camera do;
+and at most, however plain they are."""
+MOST_STRETCH, MOST_SHEAR = 1.05, 0.01
+"""An editor turns a picture, or stretches it along its sides. A second shot from another angle does both at once."""
 COMPRESSION_NOISE, COMPRESSION_SHIFT = 0.12 / 255, 1 / 255
 """What heavy compression does to a miniature's detail and to its mean brightness, as shares of white."""
 SAME_FRAME, SAME_GRID = 0.1, 0.6
@@ -92,7 +96,7 @@ class Comparer:
         aspects = np.array([miniature.aspect for miniature in miniatures])
         self._squares = np.minimum(1, np.column_stack([aspects, 1 / aspects]))  # The largest square's share of a side.
         coarse = _COSINES.T @ (waves * _COARSE_BAND) @ _COSINES
-        self._rings = rfft(np.array(list(map(_rings, coarse, self._squares))))
+        self._rings = rfft(_rings(coarse, self._squares))
         # Each photo under every trim of its rows, then of its transpose's; and every trim of its columns, undone.
         both_ways = np.stack([self._waves, self._waves.mT], axis=1)
         self._down = (_TRIMMINGS.reshape(-1, WAVES) @ both_ways).reshape(len(waves), -1, WAVES**2)
@@ -111,21 +115,27 @@ class Comparer:
             if (alignment := align(first, second)) is None:
                 continue
             loss = _refine(self._fine[first], self._fine[second, 0], alignment)
-            if loss > MOST_LOSS:
+            if loss > MOST_LOSS or self._is_from_another_angle(first, second, alignment):
                 continue
             drift = np.abs(alignment - alignment.round()).max() * SIDE
-            is_same_grid = drift < SAME_GRID and self._sides[first] == self._sides[second]
-            if is_same_grid:  # No shift is allowed for here, since a small one would explain a small move of the light.
-                loss = self._difference(first, second, alignment.round())
-            is_as_bright = abs((self.tones[first] - self.tones[second]) @ LUMA) <= COMPRESSION_SHIFT
-            area = abs(alignment[0, 0] * alignment[1, 1] - alignment[0, 1] * alignment[1, 0])
+            is_same_size, area = self._sides[first] == self._sides[second], _area(alignment)
             allowed = LEAST_LOSS + max(self._noise_losses[first], self._noise_losses[second])
-            allowed += 0 if is_same_grid else RESAMPLING_LOSS + ZOOM_LOSS * (1 - min(area, 1 / area))
+            if is_same_grid := is_same_size and drift < SAME_GRID:
+                # No shift is allowed for here, since a small one would explain a small move of the light.
+                loss = self._difference(first, second, alignment.round())
+            else:
+                allowed += RESAMPLING_LOSS + (0 if is_same_size else ZOOM_LOSS * (1 - min(area, 1 / area)))
+            is_as_bright = abs((self.tones[first] - self.tones[second]) @ LUMA) <= COMPRESSION_SHIFT
             if loss <= min(allowed, MOST_LOSS) and (is_as_bright or (drift > SAME_FRAME and not is_same_grid)):
                 return Verdict.COPY, 1 - loss
             if is_same_grid:
                 return Verdict.EDITED, max(1 - loss, 0)
         return Verdict.UNRELATED, 0.0
+
+    def _is_from_another_angle(self, first: int, second: int, alignment: Floats) -> bool:
+        of_pixels = alignment[:, :2] / self._squares[first][:, None] * self._squares[second]
+        longest, shortest = np.linalg.svdvals(of_pixels)
+        return bool(longest > MOST_STRETCH * shortest and np.abs(of_pixels).min(axis=1).max() > MOST_SHEAR * longest)
 
     def _difference(self, first: int, second: int, alignment: Floats) -> float:
         """The variance of the difference in fine detail, over that of the detail, after a quarter turn or a mirror."""
@@ -163,76 +173,94 @@ _RING_PAIRS = np.array(
 )
 _RING_PAIRS = (_RING_PAIRS / _RING_PAIRS.sum(axis=(1, 2), keepdims=True)).reshape(-1, RINGS**2).astype(np.complex64)
 """For each zoom, the weight of each pair of rings that it brings together: their share of the area."""
-_SPOKES = np.exp(2j * np.pi * np.arange(SPOKES) / SPOKES)
+_DISC = np.outer(_RADII, np.exp(2j * np.pi * np.arange(SPOKES) / SPOKES)).ravel()
+_DISC = np.column_stack([_DISC.imag, _DISC.real])
+_RIDGE = 2e-4 * np.eye(9)
+"""It holds stripes still, which fix the alignment one way only."""
 
 
 def _unit(planes: Floats) -> Floats:
     return np.asarray(planes / (np.linalg.norm(planes, axis=(1, 2), keepdims=True) + np.float32(1e-9)))
 
 
-@kernel
-def _rings(plane: Floats, square: Floats) -> Floats:
-    """(RINGS, SPOKES) samples of the largest disc, from its rim inwards. Each ring has mean 0 and length 1."""
-    rings = np.empty((RINGS, SPOKES), np.float32)
-    for ring in range(RINGS):
-        total = squares = 0.0
-        for spoke in range(SPOKES):
-            point = _RADII[ring] * _SPOKES[spoke]
-            rings[ring, spoke] = value = _sample(plane, point.imag * square[0], point.real * square[1])[0]
-            total, squares = total + value, squares + value * value
-        for spoke in range(SPOKES):
-            rings[ring, spoke] = (rings[ring, spoke] - total / SPOKES) / np.sqrt(squares - total**2 / SPOKES + 1e-3)
-    return rings
+def _area(alignment: Floats) -> float:
+    """Of the second frame, within the first."""
+    (a, b, _), (c, d, _) = alignment.tolist()
+    return float(abs(a * d - b * c))
 
 
-@kernel
+def _rings(planes: Floats, squares: Floats) -> Floats:
+    """(planes, RINGS, SPOKES) samples of the largest disc, from its rim inwards. Each ring has mean 0 and length 1."""
+    rings = np.empty((len(planes), RINGS, SPOKES), np.float32)
+    _sample_discs(planes, squares, _DISC, rings)
+    rings -= rings.mean(axis=2, keepdims=True)
+    return np.asarray(rings / np.sqrt(np.vecdot(rings, rings) + 1e-3)[..., None])
+
+
 def _refine(first: Floats, second: Floats, alignment: Floats) -> float:
     """Improve `alignment` in place by Gauss–Newton steps, and give the share of `second` that stays unexplained.
 
     `second` is fitted by least squares, as a mix of the three planes of `first` and of its change with each of the
     alignment's six numbers.
     """
-    terms, edge, loss = np.empty((10, SIDE * SIDE)), _CENTRES[-MARGIN], 1.0
+    terms, loss = np.empty((SIDE * SIDE, 10)), 1.0
     for _ in range(STEPS):
-        count = 0
-        for row, column in np.ndindex(SIDE, SIDE):
-            y, x = _CENTRES[row], _CENTRES[column]
-            at_y = alignment[0, 0] * y + alignment[0, 1] * x + alignment[0, 2]
-            at_x = alignment[1, 0] * y + alignment[1, 1] * x + alignment[1, 2]
-            if max(abs(at_y), abs(at_x), abs(y), abs(x)) < edge - 0.5 / SIDE:
-                value, down, across = _sample(first[0], at_y, at_x)
-                terms[0, count], terms[1, count], terms[2, count] = down * y, down * x, down
-                terms[3, count], terms[4, count], terms[5, count] = across * y, across * x, across
-                terms[7, count], terms[8, count] = _sample(first[1], at_y, at_x)[0], _sample(first[2], at_y, at_x)[0]
-                terms[6, count], terms[9, count] = value, second[row, column]
-                count += 1
-        area = abs(alignment[0, 0] * alignment[1, 1] - alignment[0, 1] * alignment[1, 0])
-        if count * min(area, 1) < LEAST_OVERLAP * (SIDE - 2 * MARGIN) ** 2:
+        count = _overlap_terms(first, second, alignment, terms)
+        moments = terms[:count].T @ terms[:count]
+        if count * min(_area(alignment), 1) < LEAST_OVERLAP * (SIDE - 2 * MARGIN) ** 2 or moments[6, 9] <= 0:
             return 1.0
-        terms[:, count:] = 0
-        moments = terms @ terms.T
-        if moments[6, 9] <= 0:
-            return 1.0
-        # The ridge holds stripes still, which fix the alignment one way only.
-        fit = np.linalg.solve(moments[:9, :9] + np.eye(9) * (2e-4 * moments[6, 6]), moments[9, :9])
+        fit = np.linalg.solve(moments[:9, :9] + _RIDGE * moments[6, 6], moments[9, :9])
         last, loss = loss, 1 - fit @ moments[9, :9] / moments[9, 9]
         if loss > 0.95 * last:
             break
-        gain = moments[6, 9] / moments[6, 6]
-        for term in range(6):
-            alignment[term // 3, term % 3] += fit[term] / gain
+        alignment += fit[:6].reshape(2, 3) * (moments[6, 6] / moments[6, 9])
     return float(loss)
 
 
+@kernel
+def _sample_discs(planes: Floats, squares: Floats, disc: Floats, samples: Floats) -> None:
+    count = disc.shape[0]
+    for number in range(planes.shape[0]):
+        plane, square = address(planes, number * SIDE * SIDE), address(squares, 2 * number)
+        out = address(samples, number * count)
+        for at in range(count):
+            point = address(disc, 2 * at)
+            out[at] = _sample(plane, point[0] * square[0], point[1] * square[1])[0]
+
+
+@kernel
+def _overlap_terms(first: Floats, second: Floats, alignment: Floats, terms: Floats) -> int:
+    """Fill a row of `terms` for each pixel that the frames share: the nine that `_refine` mixes, then the target."""
+    plane, target, matrix = address(first, 0), address(second, 0), address(alignment, 0)
+    count, edge = 0, 0.5 - MARGIN / SIDE
+    for row in range(MARGIN, SIDE - MARGIN):
+        for column in range(MARGIN, SIDE - MARGIN):
+            y, x = (row + 0.5) / SIDE - 0.5, (column + 0.5) / SIDE - 0.5
+            at_y, at_x = matrix[0] * y + matrix[1] * x + matrix[2], matrix[3] * y + matrix[4] * x + matrix[5]
+            if most(abs(at_y), abs(at_x)) < edge:
+                own = address(terms, 10 * count)
+                own[6], down, across = _sample(plane, at_y, at_x)
+                own[0], own[1], own[2], own[3], own[4], own[5] = (
+                    down * y,
+                    down * x,
+                    down,
+                    across * y,
+                    across * x,
+                    across,
+                )
+                own[7] = _sample(address(plane, SIDE * SIDE), at_y, at_x)[0]
+                own[8] = _sample(address(plane, 2 * SIDE * SIDE), at_y, at_x)[0]
+                own[9] = target[row * SIDE + column]
+                count += 1
+    return count
+
+
 @helper
-def _sample(plane: Floats, y: float, x: float) -> tuple[float, float, float]:
+def _sample(plane: Pointer, y: float, x: float) -> tuple[float, float, float]:
     """The value at a point of the frame, and its slopes down and across, between the four nearest pixels."""
     y, x = (y + 0.5) * SIDE - 0.5, (x + 0.5) * SIDE - 0.5
-    row, column = int(y), int(x)
-    y, x = y - row, x - column
-    top_rise, bottom_rise = (
-        plane[row, column + 1] - plane[row, column],
-        plane[row + 1, column + 1] - plane[row + 1, column],
-    )
-    top, bottom = plane[row, column] + x * top_rise, plane[row + 1, column] + x * bottom_rise
-    return top + y * (bottom - top), SIDE * (bottom - top), SIDE * (top_rise + y * (bottom_rise - top_rise))
+    row, column = np.int64(y), np.int64(x)
+    near, down, across = address(plane, row * SIDE + column), y - row, x - column
+    top_rise, bottom_rise = near[1] - near[0], near[SIDE + 1] - near[SIDE]
+    top, bottom = near[0] + across * top_rise, near[SIDE] + across * bottom_rise
+    return top + down * (bottom - top), SIDE * (bottom - top), SIDE * (top_rise + down * (bottom_rise - top_rise))
