@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from sidelight.arrays import Floats, Ints
+from sidelight.blas import serial_blas
 from sidelight.budget import reserve
 from sidelight.features.foreground.sample import cut_to_surface, find_surface, require_size
 from sidelight.models.hemisphere import HemisphereModel
@@ -26,6 +27,7 @@ BORDER_DOUBT = 1.5
 """Confidence halves at a border, and recovers over about so many patches."""
 
 
+@serial_blas
 def segment(model: Model, photo: Photo) -> Segmentation:
     """The class of each pixel, under one light. A plain surround, and whatever the photo's mask hides, is unknown."""
     hemisphere: HemisphereModel = require(model, "segment")

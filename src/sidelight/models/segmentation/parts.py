@@ -21,7 +21,7 @@ from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
 """A larger region is identified from a square of so many patches at its heart: more would only take longer."""
-PULL, MOST_PULL = 300.0, 25.0
+PULL, MOST_PULL = 100.0, 25.0
 """The log-probability that a neighbour's class gains, per patch of shared border over pixels of area, and at most.
 A large region is seldom wrong, and a small one often just an odd part of its neighbour."""
 FOREIGN = 1.0

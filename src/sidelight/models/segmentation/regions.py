@@ -18,13 +18,13 @@ from sidelight.models.hemisphere.lighting.hypotheses import TURN_COST, try_class
 from sidelight.models.segmentation.smoothing import Smoothing, blur, interior
 from sidelight.models.segmentation.windows import Placement, Windows
 
-CELLS = Smoothing(reach=1.2, agreement=9, most_cost=12, rounds=4)
+CELLS = Smoothing(reach=0.9, agreement=9, most_cost=12, rounds=4)
 TEMPERATURE = 14.0
 """Divides the windows' costs, which overlap, and whose statistics are not independent."""
 MOST_CLASSES = 64
 """In one photo. It bounds the work when a model has very many."""
-LEAST_INTERIOR = 0.1
-"""A region with a smaller share of inner cells is the blend of two others along their border."""
+LEAST_SQUARES = 0.1
+"""A piece with fewer squares of 2 × 2 cells, for each cell, is the blend of two others along their border."""
 BORDER_WEIGHT = 0.2
 """How much the cells on a region's border count in its statistics."""
 SHORTLIST, PLAUSIBLE = 2, 50.0
@@ -120,11 +120,10 @@ def _solid_pieces(labels: Ints, coverage: Floats) -> Ints:
     joined = np.zeros([2 * length - 1 for length in labels.shape], bool)
     joined[::2, ::2], joined[1::2, ::2], joined[::2, 1::2] = coverage > 0, down, across
     pieces = ndimage.label(joined)[0][::2, ::2]
-    inside = np.ones(labels.shape, bool)
-    for side, same in ((np.s_[1:], down), (np.s_[:-1], down), (np.s_[:, 1:], across), (np.s_[:, :-1], across)):
-        inside[side] &= same
-    sizes, inner = (np.bincount(pieces.ravel(), (coverage * counted).ravel()) for counted in (1, inside))
-    solid = inner >= np.maximum(LEAST_INTERIOR * sizes, 1)
+    squares = np.zeros(labels.shape, bool)
+    squares[:-1, :-1] = down[:, :-1] & across[:-1] & across[1:]
+    sizes, counts = (np.bincount(pieces.ravel(), (coverage * counted).ravel()) for counted in (1, squares))
+    solid = counts >= np.maximum(LEAST_SQUARES * sizes, 1)
     solid[sizes.argmax()] = True
     nearest = ndimage.distance_transform_edt(~solid[pieces], return_distances=False, return_indices=True)
     return np.unique(pieces[*nearest], return_inverse=True)[1]
