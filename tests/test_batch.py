@@ -99,6 +99,18 @@ def test_stopping_waits_for_no_photo_and_starts_no_more():
     assert len(started) <= 1 + batch.count_cores()
 
 
+def test_blas_is_serial_for_one_photo_and_restored_after_an_error():
+    def threads(_=None):
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"):
+        before = threads()
+        assert batch.apply(threads, np.eye(8)) == next(run(threads, [0]))[1] == {1}
+        with pytest.raises(ImageError):
+            batch.apply(threads, np.zeros((8, 8)))
+        assert threads() == before
+
+
 def test_blas_is_serial_until_the_last_of_overlapping_pools_ends():
     def threads():
         return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}

@@ -20,7 +20,7 @@ LAYOUT = [
     ["features", "rendering"],
     ["io"],
     ["photo"],
-    ["light", "jit", "cores", "budget", "wording"],
+    ["light", "jit", "cores", "blas", "budget", "wording"],
     ["arrays", "errors"],
 ]
 DEPTH = {part: depth for depth, line in enumerate(LAYOUT) for part in line}

@@ -7,17 +7,17 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from sidelight import budget
 from sidelight.arrays import Pixels
+from sidelight.blas import serial_blas
 from sidelight.cluster import dask_executor
 from sidelight.cores import POOL_THREAD, Executor, count_cores
 from sidelight.errors import ImageError, OptionError
@@ -71,7 +71,7 @@ def apply(
     mask: ImageLike | None = None,
 ) -> Result:
     """`function` of the surface in one image."""
-    with budget.share():
+    with budget.share(), serial_blas:
         photo = load_photo(image, region=region, mask=mask)
         with naming(image):
             return function(isolate(photo))
@@ -162,7 +162,7 @@ def _by_processes(work: Callable[[Any], Any], items: Sequence[Any]) -> Generator
     if not can_fork():
         return 0
     done, quickest = 2 * count_cores(), math.inf
-    with _serial_blas:
+    with serial_blas:
         # Threads show how quick the work is, and load its kernels once for all the forks.
         with _thread_executor(work) as threads:
             for result in [threads.start([item]) for item in items[:done]]:
@@ -181,7 +181,7 @@ def _by_processes(work: Callable[[Any], Any], items: Sequence[Any]) -> Generator
 
 def attempt(work: Callable[[Item], Result], item: Item) -> Result | ImageError:
     try:
-        with budget.share():
+        with budget.share(), serial_blas:
             return work(item)
     except ImageError as error:
         return type(error)(*error.args)  # The original's traceback would keep the pixels alive.
@@ -216,33 +216,10 @@ def _share_out(items: Sequence[Any], executor: Executor) -> Iterator[Any]:
 def _thread_executor(work: Callable[[Any], Any]) -> Iterator[Executor]:
     cores = count_cores()
     pool, cancelled = ThreadPoolExecutor(cores, POOL_THREAD), threading.Event()
-    with _serial_blas:
+    with serial_blas:
         try:
             yield Executor(lambda batch: pool.submit(_run_batch, work, batch, cancelled.is_set).result, lambda: cores)
             pool.shutdown()
         finally:
             cancelled.set()
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for a large photo.
-
-
-class _SerialBlas(AbstractContextManager[None]):
-    """Holds BLAS to one thread while any pool runs. The limit is process-wide, so the last to leave lifts it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
-        self._pools = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._pools == 0:
-                self._limits = threadpool_limits(1, user_api="blas")
-            self._pools += 1
-
-    def __exit__(self, *raised: object) -> None:
-        with self._lock:
-            self._pools -= 1
-            if self._pools == 0:
-                self._limits.restore_original_limits()
-
-
-_serial_blas = _SerialBlas()

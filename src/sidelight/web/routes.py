@@ -20,6 +20,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from sidelight import budget
+from sidelight.blas import serial_blas
 from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError, SidelightError
 from sidelight.io.images import decode_photo, load_photo, naming
@@ -168,6 +169,7 @@ class _Api:
         parameters = request.query_params
 
         @budget.share()
+        @serial_blas
         def work(upload: BinaryIO) -> Response:
             name: str | Path
             if "photo" in parameters:
