@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from importlib.util import find_spec
 from io import BytesIO
@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 import sidelight as sl
-from benchmarks.harness import SIDELIGHT, Table, fft_time, run_process, wall_time
+from benchmarks.harness import SIDELIGHT, Table, across, fft_time, run_process, wall_time
 from benchmarks.indexing import write_jpegs
 from benchmarks.server import RunningServer, serving
 from sidelight.arrays import Pixels
@@ -26,7 +26,7 @@ from sidelight.retrieval.methods import METHODS
 
 Shape = tuple[int, int]
 
-SHAPES = ((128, 128), (512, 512), (769, 1021), (4000, 6000))
+SHAPES = {"128²": (128, 128), "512²": (512, 512), "24 MP": (4000, 6000)}
 DESCRIPTORS = [method for method in METHODS if method != "deep" or find_spec("torch")]
 FFT_METHODS = ("gabor", "steerable", "lissajous")
 CLASSES = ("rock", "weave")
@@ -36,19 +36,16 @@ REPEAT_SECONDS = 0.15
 """A quick call is repeated for about this long. A slow one is timed once."""
 
 
-def run(shapes: Sequence[Shape] = SHAPES) -> Iterator[Table]:
+def run(shapes: dict[str, Shape] = SHAPES) -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        folders = {
-            f"{width} × {height} {kind}": _write_collection(root / f"{width}-{kind}", (height, width), mode)
-            for height, width in shapes
-            for kind, mode in (("grey", "L"), ("colour", "RGB"))
-        }
+        folders = {name: _write_collection(root / str(shape[0]), shape) for name, shape in shapes.items()}
         models = {"hemisphere": sl.HemisphereClassifier(), "lissajous": sl.LissajousClassifier(slant=60)}
         for name, model in models.items():
             model.fit(*_training_set(len(KINDS), 256)).save(root / f"{name}.npz")
+        sl.Inspector().fit([_render("rock", lamp) for lamp in LAMPS]).save(root / "inspector.npz")
         write_jpegs(root / "library", LIBRARY_PHOTOS, 256)
-        with serving(root / "library", "--model", root / "hemisphere.npz") as server:
+        with serving(root / "library", "--model", root / "hemisphere.npz", "--model", root / "inspector.npz") as server:
             yield one_photo(root, {name: folder / "rock" / "1.jpg" for name, folder in folders.items()}, server)
         yield whole_folders(root, folders)
         yield more_pixels(root)
@@ -56,11 +53,14 @@ def run(shapes: Sequence[Shape] = SHAPES) -> Iterator[Table]:
 
 
 def _calls_on_one_photo(root: Path) -> dict[str, Callable[[Path | Pixels], object]]:
-    hemisphere, lissajous = (sl.load_model(root / f"{name}.npz") for name in ("hemisphere", "lissajous"))
+    hemisphere, lissajous, inspector = (
+        sl.load_model(root / f"{name}.npz") for name in ("hemisphere", "lissajous", "inspector")
+    )
     return {f"describe, {method}": partial(sl.describe, method=method) for method in DESCRIPTORS} | {
         "classify, hemisphere": lambda photo: hemisphere.identify([photo]),
         "classify, lissajous": lambda photo: lissajous.identify([photo]),
         "segment": hemisphere.segment,
+        "inspect": lambda photo: inspector.inspect([photo]),
         "search": sl.Index.open(root / "library").search,
     }
 
@@ -70,25 +70,30 @@ def one_photo(root: Path, photos: dict[str, Path], server: RunningServer) -> Tab
         "classify, hemisphere": ("classify", root / "hemisphere.npz"),
         "classify, lissajous": ("classify", root / "lissajous.npz"),
         "segment": ("segment", root / "hemisphere.npz", "-o", root / "labels.png"),
+        "inspect": ("inspect", root / "inspector.npz"),
         "search": ("search", root / "library"),
     }
-    routes = {"classify, hemisphere": "classify", "segment": "segment", "search": "search"}
-    floors = {name: _seconds(_decode, photo) for name, photo in photos.items()}
+    routes = {"classify, hemisphere": "classify", "segment": "segment", "inspect": "inspect", "search": "search"}
+    floors = [_seconds(_decode, photo) for photo in photos.values()]
     rows = []
     for feature, call in _calls_on_one_photo(root).items():
         call(next(iter(photos.values())))  # Loads the compiled code, or the network.
-        for name, photo in photos.items():
-            seconds, floor = _seconds(call, photo), floors[name]
-            served = 1e3 * _seconds(server.ask, routes[feature], photo) if feature in routes else None
-            usage = run_process(SIDELIGHT, *commands[feature], photo)
-            figures = 1e3 * seconds, 1e3 * floor, seconds / floor, served, usage.seconds, usage.peak_megabytes
-            rows.append((feature, name, *figures))
+        if feature in routes:
+            server.ask(routes[feature], next(iter(photos.values())))
+        in_python = [_seconds(call, photo) for photo in photos.values()]
+        served = [_seconds(server.ask, routes[feature], photo) for photo in photos.values() if feature in routes]
+        usages = [
+            run_process(SIDELIGHT, *commands[feature], photo, check=feature != "inspect") for photo in photos.values()
+        ]
+        ratios = [across(np.divide(times, floors)) if times else None for times in (in_python, served)]
+        rows.append((feature, *ratios, across([usage.seconds for usage in usages]), usages[-1].peak_megabytes))
     return Table(
         "One photo",
-        f"From a JPEG file (quality 90) of a render, among {len(KINDS)} classes or {LIBRARY_PHOTOS:,} photos. "
-        "The floor is Pillow decoding that file. The command's time and peak memory are those of its whole process. "
-        "Through the server, `segment` also draws the overlay.",
-        ["Feature", "Photo", "Python, ms", "Floor, ms", "Python / floor", "Server, ms", "Command, s", "Peak, MB"],
+        f"From a colour JPEG file (quality 90) of a render, among {len(KINDS)} classes or {LIBRARY_PHOTOS:,} photos. "
+        f"Each cell is for {' / '.join(photos)}, which Pillow decodes in {across(np.multiply(1e3, floors))} ms. The "
+        "command's time and peak memory are those of its whole process. The server also draws an overlay for `segment` "
+        "and `inspect`.",
+        ["Feature", "Python, over decoding", "Server, over decoding", "Command, s", "Peak, MB"],
         rows,
     )
 
@@ -101,13 +106,23 @@ def whole_folders(root: Path, folders: dict[str, Path]) -> Table:
         photos = sl.read_collection(folder)
         model.fit(photos.paths, photos.labels, photos.lights)
 
+    def grouped(folder: Path) -> None:
+        index = sl.Index.open(folder, path=out)
+        index.update()
+        index.groups()
+
     features = {
         "train, hemisphere": (partial(train, sl.HemisphereClassifier()), ("train", "-o", out / "model.npz")),
         "train, lissajous": (
             partial(train, sl.LissajousClassifier()),
             ("train", "--method", "lissajous", "-o", out / "model.npz"),
         ),
+        "train, inspector": (
+            lambda folder: sl.Inspector().fit((photos := sl.read_collection(folder)).paths, photos.labels),
+            ("train", "--method", "inspector", "-o", out / "model.npz"),
+        ),
         "index": (lambda folder: sl.Index.open(folder, path=out).update(), ("index", "--index", out)),
+        "index, then groups": (grouped, ("groups", "--index", out)),
         "evaluate": (partial(evaluate, methods=methods), ("evaluate", *(f"--method={name}" for name in methods))),
         "render": (lambda maps: render_folder(maps, out, lamps), ("render", "--lights", lamps, "-o", out)),
     }
@@ -119,19 +134,22 @@ def whole_folders(root: Path, folders: dict[str, Path]) -> Table:
     rows = []
     decoding = {name: _seconds(_decode, *folder.glob("*/*.jpg")) for name, folder in folders.items()}
     for feature, (call, command) in features.items():
+        ratios, usages = [], []
         for name, folder in folders.items():
             source = _write_maps(folder) if feature == "render" else folder
             seconds = _seconds(afresh, call, source)
             floor = _seconds(_recode, source / "color.jpg") if feature == "render" else decoding[name]
             shutil.rmtree(out, ignore_errors=True)
-            usage = run_process(SIDELIGHT, *command, source)
-            rows.append((feature, name, seconds, floor, seconds / floor, usage.seconds, usage.peak_megabytes))
+            ratios.append(seconds / floor)
+            usages.append(run_process(SIDELIGHT, *command, source))
+        rows.append((feature, across(ratios), across([usage.seconds for usage in usages]), usages[-1].peak_megabytes))
     return Table(
         "A small folder",
-        f"{len(CLASSES)} classes under {len(LAMPS)} lamps, on all cores; `evaluate` runs {' and '.join(methods)}. The "
+        f"{len(CLASSES)} classes under {len(LAMPS)} lamps, at the same sizes, on all cores; "
+        f"`evaluate` runs {' and '.join(methods)}. The "
         "floor is Pillow decoding the photos on one thread. `render` draws one light from a colour and a height map, "
         "and its floor is decoding one map and encoding it as PNG.",
-        ["Feature", "Photos", "Python, s", "Floor, s", "Python / floor", "Command, s", "Peak, MB"],
+        ["Feature", "Python, over the floor", "Command, s", "Peak, MB"],
         rows,
     )
 
@@ -219,12 +237,12 @@ def _picture(kind: str, light: tuple[float, float], shape: Shape) -> Image.Image
     return Image.fromarray(np.tile(pixels, (repeats, repeats, 1))[: shape[0], : shape[1]])
 
 
-def _write_collection(folder: Path, shape: Shape, mode: str) -> Path:
+def _write_collection(folder: Path, shape: Shape) -> Path:
     names = [f"{number}.jpg" for number in range(len(LAMPS))]
     for kind in CLASSES:
         write_lights(folder / kind / "lights.csv", names, LAMPS)
         for name, light in zip(names, LAMPS, strict=True):
-            _picture(kind, light, shape).convert(mode).save(folder / kind / name, quality=90)
+            _picture(kind, light, shape).save(folder / kind / name, quality=90)
     return folder
 
 

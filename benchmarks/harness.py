@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +50,11 @@ def _cell(value: object) -> str:
     return "–" if value is None else str(value).replace("|", r"\|")
 
 
+def across(values: Iterable[float]) -> str:
+    """Several figures in one cell."""
+    return " / ".join(map(_cell, values))
+
+
 def best_time(function: Callable[[], object], repeats: int = 7, *, threads: int | None = 1) -> float:
     """Seconds of the fastest of `repeats` calls, after one to warm up. `threads` limits BLAS and OpenMP."""
     function()
@@ -82,13 +87,13 @@ class Usage:
     stdout: str
 
 
-def run_process(*command: str | Path, env: dict[str, str] | None = None) -> Usage:
-    """Run a command to its end, with `env` added to the environment. Raises if it fails."""
+def run_process(*command: str | Path, env: dict[str, str] | None = None, check: bool = True) -> Usage:
+    """Run a command to its end, with `env` added to the environment. With `check`, raises if it fails."""
     with tempfile.TemporaryDirectory() as folder:
         figures = Path(folder) / "figures"
         launch = [sys.executable, "-S", "-c", _LAUNCHER, figures, *command]
         done = subprocess.run(launch, env=os.environ | (env or {}), capture_output=True, text=True)
-        if done.returncode:
+        if check and done.returncode:
             raise RuntimeError(f"{command} failed:\n{done.stderr}")
         seconds, cpu_seconds, peak = map(float, figures.read_text().split())
     return Usage(seconds, cpu_seconds, peak * _MAXRSS_BYTES / 1e6, done.stdout)

@@ -1,22 +1,25 @@
-"""Indexing a folder"""
+"""Indexing a folder, and batches of small photos"""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import SIDELIGHT, Table, run_process, run_python, wall_time
-from sidelight import Index
+from sidelight import HemisphereClassifier, Index, Inspector
 from sidelight.cores import count_cores
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import KINDS, procedural_surface
 
 PHOTOS, SIDE = 10_000, 512
+SMALL_PHOTOS, SMALL_SIDES = 5000, (128, 200)
 FILES = 100_000
 FILES_PER_FOLDER = 100
 
@@ -40,6 +43,7 @@ def run() -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as scratch:
         yield first_index(Path(scratch) / "first")
         yield unchanged_index(Path(scratch) / "again")
+        yield small_photos(Path(scratch) / "small")
 
 
 def first_index(root: Path, photos: int = PHOTOS) -> Table:
@@ -85,6 +89,42 @@ def unchanged_index(root: Path, method: str = "signature") -> Table:
         ["Folder", "Update, s", "Walk, s", "Update / walk"],
         [(label, seconds, floor, seconds / floor) for label, seconds in zip(labels, times, strict=True)],
     )
+
+
+def small_photos(root: Path, photos: int = SMALL_PHOTOS) -> Table:
+    rows = []
+    for side in SMALL_SIDES:
+        write_jpegs(folder := root / str(side), photos, side)
+        paths = sorted(folder.glob("*/*.jpg"))
+        few = [path for path in paths if int(path.parent.name) < len(KINDS) and int(path.stem) < 8]
+        classifier, inspector = (
+            kind().fit(few, [path.parent.name for path in few]) for kind in (HemisphereClassifier, Inspector)
+        )
+        jobs = {
+            "index": partial(_index_afresh, folder),
+            "classify": partial(classifier.identify, paths[::2]),
+            "inspect": partial(inspector.inspect, paths[::2]),
+        }
+        for name, job in jobs.items():
+            one, two = best_in_turn(*(partial(_on_cores, cores, job) for cores in (1, 2)), rounds=3)
+            rows.append((name, f"{side}²", 1e3 * one / (photos if name == "index" else photos // 2), one / two))
+    return Table(
+        "Small photos on two cores",
+        f"Through Python, on {photos:,} colour JPEGs for the index and half as many for the models, which know "
+        f"{len(KINDS)} surfaces. The best of three runs.",
+        ["Job", "Photos", "On one core, ms a photo", "Speed-up on two"],
+        rows,
+    )
+
+
+def _index_afresh(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        Index.open(folder, path=scratch).update()
+
+
+def _on_cores(cores: int, job: Callable[[], object]) -> None:
+    with _pinned_to(cores), threadpool_limits(1):
+        job()
 
 
 def write_jpegs(root: Path, count: int, side: int) -> None:

@@ -28,7 +28,13 @@ def run() -> Iterator[Table]:
         save_png(render(procedural_surface("rock", size=SIDE), 110, 55), query)
         commands = {"classify": (SIDELIGHT, "classify", model, query), "search": (SIDELIGHT, "search", library, query)}
         yield later_runs({"--help": (SIDELIGHT, "--help"), **commands})
-        commands["demo"] = (SIDELIGHT, "demo", root / "demo")
+        demo = root / "demo"
+        commands |= {
+            "demo": (SIDELIGHT, "demo", demo),
+            "train --method inspector": (SIDELIGHT, "train", demo / "parts", "--method", "inspector", "-o", model),
+            "groups --duplicates": (SIDELIGHT, "groups", demo / "train", "--duplicates"),
+            "evaluate": (SIDELIGHT, "evaluate", demo / "train"),
+        }
         yield first_runs(commands, root)
 
 
@@ -65,7 +71,7 @@ def first_runs(commands: dict[str, tuple[str | Path, ...]], root: Path) -> Table
         rows.append((f"`{name}`", first, second, first - second))
     return Table(
         "The first run after installing",
-        "Each command starts from an empty cache of compiled code.",
+        "Each command starts from an empty cache of compiled code. `evaluate` runs every method but `deep`.",
         ["Command", "First run, s", "Second run, s", "Compiling, s"],
         rows,
     )
