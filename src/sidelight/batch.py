@@ -22,8 +22,9 @@ from sidelight.cluster import dask_executor
 from sidelight.cores import POOL_THREAD, Executor, count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.foreground.sample import isolate
-from sidelight.io.images import ImageLike, load_photo, naming
+from sidelight.io.images import ImageLike, load_photo
 from sidelight.photo import Photo, Region, WholeFile
+from sidelight.wording import naming
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

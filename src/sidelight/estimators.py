@@ -20,7 +20,7 @@ from sidelight.batch import Images, image_list, measure, run
 from sidelight.errors import TrainingError
 from sidelight.features.papers.filters import Filters
 from sidelight.io.files import PathLike
-from sidelight.io.images import ImageLike, load_photo, naming
+from sidelight.io.images import ImageLike, load_photo
 from sidelight.models import hemisphere, inspection, lissajous, segmentation
 from sidelight.models.hemisphere import HemisphereModel
 from sidelight.models.inspection import FALSE_ALARMS, Inspection, InspectorModel
@@ -31,6 +31,7 @@ from sidelight.models.results import STRICTNESS, Identification, Segmentation
 from sidelight.models.storage import read_model, save_model
 from sidelight.photo import Region
 from sidelight.retrieval.methods import describe, get_method
+from sidelight.wording import naming
 
 Fitted = TypeVar("Fitted", bound=Model)
 Classifying = TypeVar("Classifying", HemisphereModel, LissajousModel)

@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 from scipy.fft import dct, irfft, rfft
 
-from sidelight.arrays import Floats
+from sidelight.arrays import Floats, unit
 from sidelight.features.jet.arithmetic import Pointer, address, most
 from sidelight.features.signature.miniature import SIDE
 from sidelight.features.views import Miniature
@@ -74,7 +74,7 @@ def _trimming(scale: float, shift: float) -> Floats:
 _TRIMMINGS = np.array([_trimming(*span) for span in _SPANS])
 
 
-class Verdict(Enum):
+class Relation(Enum):
     COPY = auto()
     EDITED = auto()
     """The same frame of nearly the same image, changed by more than copying would: retouched, or lit otherwise."""
@@ -89,7 +89,7 @@ class Comparer:
         self.tones = np.array([miniature.tone for miniature in miniatures])
         waves = _COSINES @ np.array([miniature.detail for miniature in miniatures], np.float32) @ _COSINES.T
         self._fine = _COSINES.T @ (waves[:, None] * _FINE_FILTERS) @ _COSINES
-        self._waves = _unit((waves * _COARSE_BAND)[:, :WAVES, :WAVES])
+        self._waves = unit((waves * _COARSE_BAND)[:, :WAVES, :WAVES].reshape(-1, WAVES**2)).reshape(-1, WAVES, WAVES)
         self._steps = np.array([miniature.step for miniature in miniatures])
         contrasts = self._fine[:, 0].std(axis=(1, 2)) * self._steps * self.tones.mean(axis=1)
         self._noise_losses = (COMPRESSION_NOISE / (contrasts + 1e-9)) ** 2
@@ -106,10 +106,10 @@ class Comparer:
         """(n, n): a quick guide to which pairs may be copies, from the sizes of their waves, which mirroring keeps."""
         sizes = np.abs(self._waves)
         sizes = np.sqrt(sizes * sizes.mT).reshape(len(sizes), -1)
-        sizes = _unit((sizes - sizes.mean(axis=0))[:, None])[:, 0]
+        sizes = unit(sizes - sizes.mean(axis=0))
         return np.asarray(sizes @ sizes.T)
 
-    def compare(self, first: int, second: int) -> tuple[Verdict, float]:
+    def compare(self, first: int, second: int) -> tuple[Relation, float]:
         """What two of the miniatures are to each other, and the share of their fine detail that agrees."""
         for align in (self._by_trimming, self._by_turning):
             if (alignment := align(first, second)) is None:
@@ -127,10 +127,10 @@ class Comparer:
                 allowed += RESAMPLING_LOSS + (0 if is_same_size else ZOOM_LOSS * (1 - min(area, 1 / area)))
             is_as_bright = abs((self.tones[first] - self.tones[second]) @ LUMA) <= COMPRESSION_SHIFT
             if loss <= min(allowed, MOST_LOSS) and (is_as_bright or (drift > SAME_FRAME and not is_same_grid)):
-                return Verdict.COPY, 1 - loss
+                return Relation.COPY, 1 - loss
             if is_same_grid:
-                return Verdict.EDITED, max(1 - loss, 0)
-        return Verdict.UNRELATED, 0.0
+                return Relation.EDITED, max(1 - loss, 0)
+        return Relation.UNRELATED, 0.0
 
     def _is_from_another_angle(self, first: int, second: int, alignment: Floats) -> bool:
         of_pixels = alignment[:, :2] / self._squares[first][:, None] * self._squares[second]
@@ -177,10 +177,6 @@ _DISC = np.outer(_RADII, np.exp(2j * np.pi * np.arange(SPOKES) / SPOKES)).ravel(
 _DISC = np.column_stack([_DISC.imag, _DISC.real])
 _RIDGE = 2e-4 * np.eye(9)
 """It holds stripes still, which fix the alignment one way only."""
-
-
-def _unit(planes: Floats) -> Floats:
-    return np.asarray(planes / (np.linalg.norm(planes, axis=(1, 2), keepdims=True) + np.float32(1e-9)))
 
 
 def _area(alignment: Floats) -> float:

@@ -14,10 +14,10 @@ from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
 from scipy.cluster.vq import kmeans, vq
 from scipy.spatial.distance import cdist, squareform
 
-from sidelight.arrays import Floats, Ints
+from sidelight.arrays import Floats, Ints, unit
 from sidelight.batch import Progress
 from sidelight.features.views import Method, Views
-from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Verdict
+from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Relation
 from sidelight.retrieval.distances import Entry, Gallery, scan, similarity
 from sidelight.retrieval.memory import MemoryStore
 from sidelight.retrieval.store.folder_store import FolderStore
@@ -97,7 +97,7 @@ def _key(method: Method, views: Views, duplicates: bool) -> Floats:
     key = np.array(method.any_way, np.float32)
     key[: len(total)] *= total
     key[len(total) :] = 0
-    key /= np.sqrt(key @ key)
+    key = unit(key)
     return np.append(key, TONE_WEIGHT * views.miniature.tone) if duplicates and views.miniature else key
 
 
@@ -163,11 +163,11 @@ class _Copies:
         alike, edited, copies = np.zeros((len(entries), len(entries))), [], []
         for first, second in self._suspects(entries, comparer):
             if (pair := (entries[first].id, entries[second].id)) not in self.unrelated:
-                verdict, agreement = comparer.compare(first, second)
-                if verdict is Verdict.COPY:
+                relation, agreement = comparer.compare(first, second)
+                if relation is Relation.COPY:
                     alike[first, second] = alike[second, first] = agreement
                     copies.append((first, second))
-                elif verdict is Verdict.EDITED:
+                elif relation is Relation.EDITED:
                     edited.append((first, second))
                 else:
                     self.unrelated |= {pair, pair[::-1]}

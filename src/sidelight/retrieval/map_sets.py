@@ -18,12 +18,13 @@ from sidelight.features.foreground.sample import isolate
 from sidelight.features.views import Method, Views
 from sidelight.io.collections.folders import PHOTO_SUFFIXES
 from sidelight.io.collections.pbr import find_maps, parse_map
-from sidelight.io.images import ImageLike, load_photo, naming
+from sidelight.io.images import ImageLike, load_photo
 from sidelight.photo import LUMA, Photo, WholeFile
 from sidelight.photo.pixels import to_float
 from sidelight.rendering.materials import read_surface
 from sidelight.rendering.shading import photograph, shade
 from sidelight.rendering.surfaces import Surface
+from sidelight.wording import naming
 
 LONGEST_LIT = 2048
 """Larger maps are reduced before they are lit. Shading an 8K set whole would take gigabytes."""

@@ -23,7 +23,7 @@ from sidelight import budget
 from sidelight.blas import serial_blas
 from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError, SidelightError
-from sidelight.io.images import decode_photo, load_photo, naming
+from sidelight.io.images import decode_photo, load_photo
 from sidelight.models.kinds import Task, can
 from sidelight.photo import Photo
 from sidelight.pictures.encoding import encode
@@ -34,7 +34,7 @@ from sidelight.web import answers, guards
 from sidelight.web.library import NO_LIBRARY, Library, photo_record
 from sidelight.web.model_files import Loaded, ModelFile, by_task
 from sidelight.web.parameters import flag, page
-from sidelight.wording import printable
+from sidelight.wording import naming, printable
 
 STATIC = Path(__file__).with_name("static")
 STATIC_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

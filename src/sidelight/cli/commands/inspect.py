@@ -46,11 +46,12 @@ def inspect(
     """Pass or fail the part in each photo, and say where its defects are."""
     from sidelight.batch import run
     from sidelight.io.collections.folders import expand
-    from sidelight.io.images import keep_background, load_photo, naming
+    from sidelight.io.images import keep_background, load_photo
     from sidelight.models.kinds import require
     from sidelight.models.storage import read_model
     from sidelight.photo import parse_region
     from sidelight.pictures.heat import heat_overlay
+    from sidelight.wording import naming
 
     window, model = parse_region(region), require(read_model(model_file), "inspect")
     if false_alarms is not None:

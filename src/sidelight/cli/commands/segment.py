@@ -20,10 +20,11 @@ def segment(
     form: FormatOption = Format.TABLE,
 ) -> None:
     """Name the surface at each pixel of a photo."""
-    from sidelight.io.images import load_photo, naming
+    from sidelight.io.images import load_photo
     from sidelight.models import segmentation
     from sidelight.models.storage import read_model
     from sidelight.pictures import overlays
+    from sidelight.wording import naming
 
     check_output(output, [model_file, image], [".png"])
     check_output(overlay, [model_file, image, output], PICTURE_FORMATS)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sidelight.arrays import Floats, Ints
+from sidelight.arrays import Floats, Ints, unit
 from sidelight.features.statistics import positions
 from sidelight.features.views import Parameters, Views
 from sidelight.io.archive import read_archive
@@ -115,23 +115,19 @@ class Head:
         if has_colour:
             vectors[:, self.grey_size :] = self.colour(flat.take(self.colour_inputs, 1))
         gains = np.sqrt(self.shares / (vectors**2 @ self.blocks + np.float32(1e-12)))
-        return _unit(vectors * (gains @ self.blocks.T))
+        return unit(vectors * (gains @ self.blocks.T))
 
     def entry_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
         """`vectors` in their grey and colour forms, each as long as its `trust`."""
-        grey = _unit(vectors[:, : self.grey_size])
+        grey = unit(vectors[:, : self.grey_size])
         return Views(grey * trust[:, None], vectors * trust[:, None] if has_colour else None)
 
     def query_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
         """The same, and each again for a sample that lies any way."""
-        any_way, trust = _unit(vectors * self.any_way), np.concatenate([trust, trust * self.any_way_gain])
+        any_way, trust = unit(vectors * self.any_way), np.concatenate([trust, trust * self.any_way_gain])
         return self.entry_views(np.concatenate([vectors, any_way]), trust, has_colour)
 
 
 def shipped_parameters(method: str) -> Parameters:
     with as_file(files(__package__) / "weights" / f"{method}.npz") as path:
         return read_archive(path, "weights", WEIGHTS_VERSION)[2]
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None])

@@ -18,7 +18,6 @@ from sidelight.photo import LUMA, Photo
 
 SIDE, CELLS = 32, 8
 """Of the miniature and of the layout's maps. Finer maps follow the shadows, and coarser ones agree by chance."""
-LAYOUT_SIZE = 2 * CELLS**2
 SHARES = (2 / 3, 1 / 3)
 """Of gradient strength and of brightness in the layout's squared length."""
 LEAST_STRENGTH = 1e-3

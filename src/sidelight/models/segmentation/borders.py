@@ -22,7 +22,7 @@ from sidelight.photo import Photo
 
 TILE = 512
 """In pixels. A tile's work grows with its area times the regions in it, so it stays small when cells grow."""
-MARGIN = 4
+MARGIN = 2
 """In cells. A tile also learns from its margin."""
 PATCH = 4
 """In pixels."""

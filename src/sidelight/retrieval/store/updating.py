@@ -21,7 +21,7 @@ from sidelight.io.collections.folders import Listing, Stamp, require_photos
 from sidelight.io.collections.pbr import parse_map
 from sidelight.io.drawings import is_drawing
 from sidelight.io.files import open_regular
-from sidelight.io.images import decode_photo, load_photo, naming
+from sidelight.io.images import decode_photo, load_photo
 from sidelight.retrieval import map_sets
 from sidelight.retrieval.map_sets import MapSet
 from sidelight.retrieval.store import packing
@@ -29,7 +29,7 @@ from sidelight.retrieval.store.catalogue import reading, writing
 from sidelight.retrieval.store.database import copy, reporting, sole_writer
 from sidelight.retrieval.store.folder_store import FolderStore
 from sidelight.retrieval.store.ownership import claim
-from sidelight.wording import describe_error, printable
+from sidelight.wording import describe_error, naming, printable
 
 COMMIT_SECONDS = 0.5
 """The most work that a kill loses. A commit waits for the disk, so one per photo would be slow."""
