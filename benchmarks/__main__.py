@@ -22,6 +22,8 @@ INTRODUCTION = """# Benchmarks
 `$SIDELIGHT_DATA`, or from `../shared/data` beside the checkout. Neither paper's own photos are available, so nothing
 here reproduces a paper's numbers. One FFT, the unit of speed, is `scipy.fft.rfft2` of a 512² float32 array, timed in
 the same run.
+
+The sections on real photographs come first, then those on renders, then speed.
 """
 PART = re.compile(r"<!-- section: (\w+) -->\n(.*?)(?=<!-- section: |\Z)", re.DOTALL)
 

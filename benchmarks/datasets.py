@@ -27,7 +27,8 @@ DATA = Path(os.environ.get("SIDELIGHT_DATA", Path(__file__).parents[2] / "shared
 CREDITS = {
     "realrti": "RealRTI: Dulecha, Fanni, Ponchio, Pellacini and Giachetti, 2020",
     "bonn": "Bonn BTF database: Sattler, Sarlette and Klein, University of Bonn",
-    "curet": "CUReT: Dana, van Ginneken, Nayar and Koenderink; crops by Varma and Zisserman",
+    "curet": "CUReT, 24 of its 61 materials in 23 conditions: Dana, van Ginneken, Nayar and Koenderink; "
+    "crops by Varma and Zisserman",
     "kth_tips": "KTH-TIPS: Fritz, Hayman, Caputo and Eklundh",
     "kth_tips2": "KTH-TIPS2-b: Mallikarjuna, Fritz, Tavakoli Targhi, Hayman, Caputo and Eklundh",
     "neu": "NEU steel surfaces: Song and Yan, Northeastern University",

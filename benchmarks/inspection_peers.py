@@ -17,9 +17,10 @@ from torch.nn import functional
 from transformers import AutoModel
 
 from benchmarks.inspection_sets import Parts
+from benchmarks.peers import best_network
 from sidelight.arrays import Floats, Pixels
 from sidelight.features.signature.dino import IMAGENET_DEVIATION, IMAGENET_MEAN
-from sidelight.features.signature.network import HUB_NAME, PATCH
+from sidelight.features.signature.network import PATCH
 
 PIXEL_STEP = 4
 """Heat maps are compared with masks at every so many pixels, both ways."""
@@ -28,22 +29,23 @@ WIDEST = 40
 
 
 @cache
-def _network(name: str) -> Any:
-    return AutoModel.from_pretrained(name).eval()
+def _resnet() -> Any:
+    return AutoModel.from_pretrained("microsoft/resnet-18").to(best_network().dtype)
 
 
 def _batch(image: Pixels, zoom: float, multiple: int) -> torch.Tensor:
     size = [max(1, round(side * zoom / multiple)) * multiple for side in image.shape[1::-1]]
     resized = np.asarray(Image.fromarray(image).convert("RGB").resize(size, Image.Resampling.BICUBIC))
-    return torch.from_numpy((resized / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION).float().permute(2, 0, 1)[None]
+    standard = torch.from_numpy((resized / 255 - IMAGENET_MEAN) / IMAGENET_DEVIATION)
+    return standard.to(best_network().dtype).permute(2, 0, 1)[None]
 
 
 def _resnet_patches(image: Pixels) -> torch.Tensor:
     """The second and third stages, each pooled over 3 × 3, at the photo's own size or at least 224 pixels."""
-    network = _network("microsoft/resnet-18")
+    network = _resnet()
     first, second, third = network.encoder.stages[:3]
     fine = second(first(network.embedder(_batch(image, max(1, 224 / min(image.shape[:2])), 1))))
-    fine, coarse = (functional.avg_pool2d(stage, 3, 1, 1) for stage in (fine, third(fine)))
+    fine, coarse = (functional.avg_pool2d(stage.float(), 3, 1, 1) for stage in (fine, third(fine)))
     return torch.cat([fine, functional.interpolate(coarse, fine.shape[2:], mode="bilinear")], 1)[0].permute(1, 2, 0)
 
 
@@ -54,8 +56,8 @@ def _dino_patches(image: Pixels) -> torch.Tensor:
     axis = 2 + int(batch.shape[3] > batch.shape[2])
     count = batch.shape[axis] // PATCH
     pieces = batch.split([len(run) * PATCH for run in np.array_split(range(count), -(-count // WIDEST))], axis)
-    grids = [_network(HUB_NAME)(p).last_hidden_state[0, 1:].unflatten(0, (p.shape[2] // PATCH, -1)) for p in pieces]
-    return functional.normalize(torch.cat(grids, axis - 2), dim=-1)
+    grids = [best_network()(p).last_hidden_state[0, 1:].unflatten(0, (p.shape[2] // PATCH, -1)) for p in pieces]
+    return functional.normalize(torch.cat(grids, axis - 2).float(), dim=-1)
 
 
 def _greedy_coreset(patches: torch.Tensor, count: int) -> torch.Tensor:

@@ -122,7 +122,7 @@ def cameras() -> Table:
             )
         )
     method = (
-        "24 of CUReT's materials, on alternate photos, with each test photo changed in one way. Recognised is right "
+        "Trained on alternate photos, with each test photo changed in one way. Recognised is right "
         "and `known`. " + credit("curet")
     )
     return Table("Other cameras", method, ("Change", "Recognised, %", "Worst class", f"{PEER}, right, %"), rows)
