@@ -167,3 +167,14 @@ def test_energy_peaks_towards_the_measured_lights_of_real_photos(data):
     as_measured, mirrored = np.transpose(errors)
     assert (as_measured < mirrored).all()
     assert np.sort(as_measured)[1] < 5  # Some of the objects are nearly flat, and say little.
+
+
+def test_a_class_that_the_ellipses_mistake_for_its_near_twin_is_not_known():
+    tints = np.array([[1, 0.8, 0.6], [1, 0.64, 0.6]], np.float32) / 255
+    images = [photo("grit", tilt)[..., None] * tint for tint in tints for tilt in TILTS]
+    twins = train(images, np.repeat(["buff", "tan"], len(TILTS)), 2 * at_45(TILTS))
+    found = [twins.identify(prepare(photo("grit", 70)[..., None] * tint)) for tint in tints]
+    [wrong] = [one for one, label in zip(found, twins.classes, strict=True) if one.label != label]  # Energies are grey.
+    assert sum(one.known for one in found) == 1
+    assert not wrong.known
+    assert wrong.reason.startswith("more like")

@@ -74,11 +74,11 @@ class LissajousModel:
         tilts, distances = self.ellipses.nearest(energies)
         probabilities = self._probabilities(distances)
         best = int(np.argmax(probabilities))
-        recogniser = self.photos and self.photos.recogniser
-        if recogniser and observation:
-            fit = fit_of(recogniser.verdict(recogniser.query(observation), best).novelty, observation.area)
+        if self.photos and observation:
+            fit, why = self._second_opinion(self.photos.recogniser, observation, best)
         else:
             fit = fit_of(distances[best] / (KNOWN_DEVIATIONS**2 * len(energies)))
+            why = None if fit >= self.strictness else f"far from the ellipse of {self.classes[best]}"
         return Identification(
             self.classes[best].item(),
             tilt=float(tilts[best]) if self.directional[best] else None,
@@ -87,14 +87,22 @@ class LissajousModel:
             confidence=fit * float(probabilities[best]),
             known=fit >= self.strictness,
             fit=fit,
-            reason=None if fit >= self.strictness else self._reason(observation, best),
+            reason=why,
         )
 
-    def _reason(self, observation: Observation | None, k: int) -> str:
-        label = self.classes[k].item()
-        if self.photos and observation:
-            return reason(observation, self.photos.recogniser.appearance.exemplars_of(k), label)
-        return f"far from the ellipse of {label}"
+    def _second_opinion(self, recogniser: Recogniser, observation: Observation, k: int) -> tuple[float, str | None]:
+        """The fit of the class that the ellipses chose; and why it is too low, if it is."""
+        query, label = recogniser.query(observation), self.classes[k].item()
+        alone = fit_of(recogniser.verdict(query, k).novelty, observation.area)
+        # A photo may lie within the limits of two like classes, and a few energies often choose the wrong one.
+        scores = recogniser.scores(query).clip(0)
+        rival = int(scores.argmax())
+        fit = alone * float(scores[k] / scores[rival]) if scores[rival] else alone
+        if fit >= self.strictness:
+            return fit, None
+        if alone >= self.strictness:
+            return fit, f"more like {self.classes[rival]} than {label}"
+        return fit, reason(observation, recogniser.appearance.exemplars_of(k), label)
 
     def probabilities(self, photo: Photo) -> Floats:
         """The probability of each class, (n_classes,)."""
