@@ -24,6 +24,8 @@ CELL = 8
 LEAST_CELLS, LEAST_ROWS = 10, 6
 """A coarser scale is used if it leaves the area of a square of this many cells, and this many on the shorter side."""
 RIDGES = 4
+GRADIENTS = np.s_[:2]
+"""The texture features that are the log mean gradient, at the two levels that the ridges are found at."""
 SURROUND = 3
 """A window's brightness and colour are compared with those this many cells around, so uneven light cancels."""
 RIM = (3, 2)
@@ -73,9 +75,9 @@ def count_scales(shape: tuple[int, int]) -> int:
     return max(1, int(widest / CELL).bit_length())
 
 
-def deviations(photo: Photo, most_scales: int | None = None) -> list[Deviations]:
+def deviations(photo: Photo) -> list[Deviations]:
     """The windows of a photo at each scale, finest first. A mask may leave a scale, and those after it, with none."""
-    count = min(count_scales(photo.shape), most_scales or 32)
+    count = count_scales(photo.shape)
     levels = [
         _measure(level, CELL // 2 if index else CELL) for index, level in enumerate(islice(pyramid(photo), count + 1))
     ]

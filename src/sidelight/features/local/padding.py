@@ -17,10 +17,10 @@ MARGIN = 8
 """How far the widest filter reaches, in pixels of its level."""
 OFFSET = 0.15
 """Added inside the logarithm, as a share of the photo's mean: it quiets shadows, and exposure still cancels."""
-BORDER = 3
-"""Nor does one this near the photo's edge, where a slanting grain and its mirror image would make a false line."""
 CLEARANCE = 3
 """A pixel nearer than this to a masked one counts for nothing, in pixels of its level."""
+BORDER = 3
+"""Nor does one this near the photo's edge, where a slanting grain and its mirror image would make a false line."""
 
 
 class Level(NamedTuple):
