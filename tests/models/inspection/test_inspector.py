@@ -111,6 +111,19 @@ def test_print_is_excused_only_where_good_parts_carry_it(inspector):
     assert not inspector.inspect([printed(piece(10))])[0].passed
 
 
+def test_print_that_was_learnt_under_one_light_passes_under_others_while_a_stain_fails():
+    ring = abs(np.hypot(*np.indices((SIDE, SIDE)) - 130) - 30) < 2.5
+
+    def printed(surface, tilt=45, slant=45):
+        return render(replace(surface, albedo=np.where(ring[..., None], 0.01, surface.albedo)), tilt, slant)
+
+    inspector = sl.Inspector().fit([printed(piece(n, "metal")) for n in range(6)])
+    relit = [printed(piece(10, "metal"), tilt, slant) for tilt in (0, 135, 270) for slant in (15, 60)]
+    assert all(found.passed for found in inspector.inspect(relit))
+    stained, mask = add_flaw(piece(10, "metal"), "stain", size=28, seed=3)
+    assert touches(inspector.inspect([printed(stained, 135, 15)])[0].defects[0], mask)
+
+
 def test_a_speck_is_found_in_a_long_strip(inspector):
     strip = np.pad(render(piece(10), *LIGHTS[0]), ((0, 0), (0, 4000), (0, 0)), "wrap")
     speck = np.hypot(*np.indices(strip.shape[:2]) - np.array([90, 3001])[:, None, None]) < 3

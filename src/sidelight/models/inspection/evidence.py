@@ -10,10 +10,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from sidelight.arrays import Bools, Floats, Ints
-from sidelight.features.local.deviations import RIDGES, SAMPLE, Deviations
-from sidelight.models.inspection.exemplars import hold_out, residuals
+from sidelight.features.local.deviations import GRADIENTS, RIDGES, SAMPLE, Deviations
+from sidelight.models.inspection.exemplars import OVERLAP, hold_out, residuals
 from sidelight.models.inspection.tail import Tail
 
 CHANNELS = 1 + RIDGES
@@ -27,8 +28,13 @@ FARTHEST_TYPICAL = 2.0
 MARKING, MARKING_SHIFT = 0.8, 0.6
 """A good window this far out, in root mean square, is taken for a marking such as print. Its contrast stays while the
 surface's changes with the light, so it is also sought with this share of the change in the photo's median put back."""
-LEFT_RELIT = 0.65
-"""Print that lay alike in training excuses itself almost wholly. Under another light, this share may be left."""
+LEFT_VARIED = 0.65
+"""An excuse leaves about this share of the worst evidence, or more, unless the good photos all show print alike."""
+TEXTURE_ALLOWANCE, RIDGE_ALLOWANCE = 0.5, 0.25
+"""Limits learnt from such photos know nothing of what another light or pose leaves. So around a marking they rise by
+these shares of how far its good window is over the `COOL` heat, in log units."""
+RELIT = 0.5
+"""A photo whose median window has moved this far, in root mean square, gets the whole of that rise."""
 RIDGE_WEIGHT, RIM_WEIGHT = 10.0, 6.0
 """In the search for a like window: what a unit of log ridge strength counts, and what lying on the rim does."""
 PRIOR = np.array([0.135, *[0.24] * RIDGES])
@@ -66,6 +72,10 @@ class Whitening:
         matrix = self._matrix_for(seen)
         return np.pad((seen.median[: len(matrix)] - self.median[: len(matrix)]) @ matrix, (0, RIDGES + 1))
 
+    def ridge_gains(self, seen: Deviations) -> Floats:
+        """(RIDGES,): how much more a printed line stands out, in log units, where the surface has lost contrast."""
+        return np.asarray((self.median[GRADIENTS] - seen.median[GRADIENTS]).clip(0).repeat(RIDGES // 2))
+
     def _matrix_for(self, seen: Deviations) -> Floats:
         shared = min(len(self.spread), len(seen.spread))  # Colour counts if both have it.
         return np.asarray(self.matrix[:shared] / np.maximum(self.spread[:shared], seen.spread[:shared])[:, None])
@@ -80,8 +90,8 @@ class Scale:
     inner: Tail
     whole: Tail
     """Of the windows away from the rim, and of all of them. Cut edges vary most, and must not blunt the rest."""
-    relit: float
-    """What the texture's log limit gains in a photo that is lit unlike the good ones. About 0 on a plain part."""
+    sameness: float
+    """How much better print excused itself in training, in log units, than it does where light and pose vary; or 0."""
 
     def __post_init__(self) -> None:
         if self.exemplars.shape[1] != len(self.whitening.spread) + RIDGES + 1 or not len(self.exemplars):
@@ -89,22 +99,21 @@ class Scale:
 
     def excess(self, seen: Deviations, false_alarms: float) -> Floats:
         """(cell rows, cell columns): the log of each window's evidence over the limit; -inf off the surface."""
-        count, (exemplars, markings) = len(seen.rim), self._searched
+        count, cool = len(seen.rim), float(np.log(COOL))
         inner = self.inner.limits(count, false_alarms * INNER_SHARE)[:, None]
         rim = np.maximum(inner, self.whole.limits(count, false_alarms * RIM_SHARE)[:, None])
         points, limits = self.whitening.points(seen), np.where(seen.rim, rim, inner)
-        offset = self.whitening.offset(seen)
-        limits[0] += self.relit * min(1, np.sqrt(np.square(offset).mean()))
         excess = (_channels(points) - limits).max(axis=0)
         # An excuse only lowers a window, so the verdict is the same if the cool ones get none.
         rank = max(0, count - max(LEAST_SOUGHT, int(SOUGHT_SHARE * count)))
-        hot = np.flatnonzero(excess >= min(np.partition(excess, rank)[rank], np.log(COOL)))
-        points = points[hot]
-        left = _excused(points, exemplars)
-        if len(markings):
-            shifted = points + MARKING_SHIFT * offset
-            np.minimum(left, _channels(residuals(shifted, markings)).clip(0), out=left)
-        left = (left - limits[:, hot]).max(axis=0)
+        hot = np.flatnonzero(excess >= min(np.partition(excess, rank)[rank], cool))
+        offset, limits = self.whitening.offset(seen), limits[:, hot]
+        left, markings = _excused(points[hot], offset, *self._searched)
+        left -= limits
+        if self.sameness and left.max() > cool:  # An allowance takes nothing below cool, so most photos need none.
+            allowance = self._allowance(seen, hot, _channels(markings) - limits - cool, offset)
+            left = np.maximum(left - allowance, np.minimum(left, cool))
+        left = left.max(axis=0)
         np.minimum(excess, left.max(), out=excess)  # Nor would a cool window be the hottest, if it got one.
         excess[hot] = left
         cells = np.full(seen.cells.shape, -np.inf, np.float32)
@@ -118,16 +127,29 @@ class Scale:
         """
         white, count = self.whitening, min(len(seen.spread), len(self.whitening.spread))
         shift = MARKING_SHIFT * (seen.median[:count] - white.median[:count])
-        whitened = (white.matrix[:count].T / white.spread[:count]) @ (seen.texture[:count] + shift[:, None])
+        matrix = white.matrix[:count].T / white.spread[:count]
+        whitened = matrix @ seen.texture[:count]
+        whitened += (matrix @ shift)[:, None]
         cells = np.zeros(seen.cells.shape, np.float32)
         cells[seen.cells] = np.sqrt(np.einsum("fw,fw->w", whitened, whitened) + 1)
         return np.asarray(cells / np.exp(self.inner.limits(len(seen.rim), 0.01)[0]))
 
+    def _allowance(self, seen: Deviations, windows: Ints, over: Floats, offset: Floats) -> Floats:
+        """What the log limits of some `windows` gain, given how far `over` a cool heat their nearest markings are."""
+        relit, ridges = min(1, np.sqrt(np.square(offset[: -RIDGES - 1]).mean()) / RELIT), over[1:]
+        grid, (rows, columns) = np.zeros((CHANNELS, *seen.cells.shape), np.float32), np.argwhere(seen.cells)[windows].T
+        # Any channel counts for the texture: that of a line changes with the light, however faint it was in training.
+        grid[0, rows, columns] = relit * TEXTURE_ALLOWANCE * over.max(axis=0).clip(0)
+        gains = MARKING_SHIFT * self.whitening.ridge_gains(seen)[:, None]
+        grid[1:, rows, columns] = np.where(ridges > 0, relit * RIDGE_ALLOWANCE * ridges + gains, 0)
+        # A window that holds only the end of a stroke is like no marking, but overlaps one that is.
+        return np.asarray(maximum_filter(grid, 2 * OVERLAP - 1, axes=(1, 2))[:, rows, columns])
+
     @cached_property
-    def _searched(self) -> tuple[Floats, Floats]:
-        """The exemplars in single precision, and those of them that are markings."""
+    def _searched(self) -> tuple[Floats, Bools]:
+        """The exemplars in single precision, and which of them are markings."""
         exemplars = self.exemplars.astype(np.float32)
-        return exemplars, exemplars[np.square(exemplars[:, : -RIDGES - 1]).mean(axis=1) > MARKING**2]
+        return exemplars, _are_markings(exemplars)
 
 
 class GoodWindows(NamedTuple):
@@ -156,15 +178,18 @@ def fit_scale(photos: Sequence[GoodWindows]) -> Scale:
     whitening = _fit_whitening(photos)
     points = [whitening.points(photo.worst) for photo in photos]
     exemplars, held_out = hold_out(points, [photo.places for photo in photos], EXEMPLARS)
-    evidence = [_excused(*arguments) for arguments in held_out]
+    evidence = [
+        _excused(own, whitening.offset(photo.worst), others, _are_markings(others), barred)[0]
+        for photo, (own, others, barred) in zip(photos, held_out, strict=True)
+    ]
     counts = [photo.count for photo in photos]
     whole = Tail.fit(evidence, counts, PRIOR)
     inner = [(e[:, ~photo.worst.rim], photo.count) for e, photo in zip(evidence, photos, strict=True)]
     inner = [pair for pair in inner if pair[0].size]
     tail = Tail.fit([e for e, _ in inner], [count for _, count in inner], PRIOR) if inner else whole
     excused = [_channels(own)[0].max() - left[0].max() for own, left in zip(points, evidence, strict=True)]
-    relit = max(0.0, float(np.median(excused) + np.log(LEFT_RELIT)))
-    return Scale(whitening, exemplars.astype(np.float16), tail, whole, relit)
+    sameness = max(0.0, float(np.median(excused) + np.log(LEFT_VARIED)))
+    return Scale(whitening, exemplars.astype(np.float16), tail, whole, sameness)
 
 
 def _fit_whitening(photos: Sequence[GoodWindows]) -> Whitening:
@@ -186,6 +211,17 @@ def _channels(points: Floats) -> Floats:
     return np.vstack([np.log(np.einsum("fw,fw->w", texture, texture) + 1) / 2, ridges / RIDGE_WEIGHT])
 
 
-def _excused(points: Floats, exemplars: Floats, barred: Bools | None = None) -> Floats:
-    """The evidence that is left once the nearest good window is taken off."""
-    return np.asarray(np.minimum(_channels(points), _channels(residuals(points, exemplars, barred)).clip(0)))
+def _are_markings(exemplars: Floats) -> Bools:
+    return np.asarray(np.square(exemplars[:, : -RIDGES - 1]).mean(axis=1) > MARKING**2)
+
+
+def _excused(
+    points: Floats, offset: Floats, exemplars: Floats, markings: Bools, barred: Bools | None = None
+) -> tuple[Floats, Floats]:
+    """The evidence that is left once the nearest good window is taken off; and each point's nearest marking, or 0."""
+    left = np.minimum(_channels(points), _channels(residuals(points, exemplars, barred)).clip(0))
+    if not markings.any():
+        return left, np.zeros_like(points)
+    shifted = points + MARKING_SHIFT * offset
+    rest = residuals(shifted, exemplars[markings], None if barred is None else barred[:, markings])
+    return np.minimum(left, _channels(rest).clip(0)), shifted - rest

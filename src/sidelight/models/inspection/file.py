@@ -68,7 +68,7 @@ _SCALES = Several(
     exemplars=Array("exemplars", FLOAT, "exemplars dimensions"),
     inner=Part("inner", _tail(CHANNELS)),
     whole=Part("whole", _tail(CHANNELS)),
-    relit=Setting("relit", float),
+    sameness=Setting("relit", float),
 )
 _PATCHES = Record(
     GoodPatches,
