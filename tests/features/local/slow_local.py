@@ -20,7 +20,7 @@ def log_planes(pixels):
 
 
 def halved(plane):
-    blurred = ndimage.correlate(plane, np.outer([1, 3, 3, 1], [1, 3, 3, 1]) / 64, mode="nearest", origin=-1)
+    blurred = ndimage.correlate(plane, np.outer([1, 3, 3, 1], [1, 3, 3, 1]) / 64, mode="reflect", origin=-1)
     return blurred[::2, ::2]
 
 

@@ -37,7 +37,7 @@ def pyramid(photo: Photo) -> Iterator[Level]:
     shape, mask = photo.shape, photo.mask
     planes = _blank(photo.channels.shape[2], shape)
     sample = photo.channels[::3, ::3] if mask is None else photo.channels[::3, ::3][mask[::3, ::3]]
-    spare = np.empty(3 * shape[1], np.float32)
+    spare = np.empty(3 * shape[1] + MARGIN, np.float32)
     _take_logs(photo.channels, f32(1 / max(np.abs(sample, dtype=np.float32).mean(), 1e-30)), planes, spare)
     if mask is not None:
         _fill_masked(planes, mask)
@@ -105,4 +105,5 @@ def _mirror_and_halve(planes: Floats, height: int, width: int, halved: Floats, s
                 line[x] = source[x]
             mirror_ends(line, width, MARGIN, stride - MARGIN)
         half = address(halved, (index * half_rows + MARGIN) * half_stride + MARGIN)
-        halve(inside, stride, height, width, half, half_stride, address(spare, 0))
+        # Going two pixels into the margin gives an odd side its mirrored taps. What that adds lands in the next margin.
+        halve(inside, stride, height + 2, width + 2, half, half_stride, address(spare, 0))

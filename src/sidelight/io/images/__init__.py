@@ -9,14 +9,12 @@ from sidelight.io.images.loading import (
     read_mask,
     read_pixels,
 )
-from sidelight.wording import naming
 
 __all__ = [
     "ImageLike",
     "decode_photo",
     "keep_background",
     "load_photo",
-    "naming",
     "read_image",
     "read_mask",
     "read_pixels",

@@ -14,14 +14,14 @@ from sidelight.features.foreground.sample import cut_to_surface, find_surface, r
 from sidelight.features.foreground.surround import bounds
 from sidelight.features.local.deviations import Deviations, deviations
 from sidelight.features.signature.statistical import SMALLEST_SIDE, whole_statistics
-from sidelight.io.images import ImageLike, load_photo, naming
+from sidelight.io.images import ImageLike, load_photo
 from sidelight.models.inspection.evidence import Scale
 from sidelight.models.inspection.findings import HeatMap, Inspection, interpolate
 from sidelight.models.inspection.recognition import STATISTICS, in_order, novelty, signatures
 from sidelight.models.inspection.second_opinion import GoodPatches
 from sidelight.models.labels import Labels
 from sidelight.photo import Photo, Region
-from sidelight.wording import counted, printable
+from sidelight.wording import counted, naming, printable
 
 FALSE_ALARMS = 0.02
 MOST_FALSE_ALARMS = 0.5
