@@ -68,10 +68,11 @@ def test_the_top_lit_protocol_gives_the_answers_of_a_search(lit_folder):
 def test_one_reading_gives_the_views_of_an_entry_and_of_a_query(size, monkeypatch):
     method, readings = get_method("signature"), []
     photo = Photo(np.tile(studio.photo("rock"), (8, 9, 1))[: size[0], : size[1]].copy())
+    monkeypatch.setattr(statistical, "QUERY_STEP", statistical.ENTRY_STEP)  # One reading has one step.
     apart = method.entry_views(photo), method.query_views(photo)
     monkeypatch.setattr(statistical, "cell_sums", lambda *a, **k: readings.append(1) or cell_sums(*a, **k))
     for together, alone in zip(describe_photos("signature", [photo], None, None).rows[0], apart, strict=True):
-        assert np.linalg.norm(together.colour - alone.colour, axis=1).max() < (0.1 if size[0] > 512 else 1e-4)
+        assert np.linalg.norm(together.colour - alone.colour, axis=1).max() < 1e-3
         assert np.array_equal(together.sides, alone.sides)
         assert np.array_equal(together.miniature.layout, alone.miniature.layout)
     assert len(readings) == 1

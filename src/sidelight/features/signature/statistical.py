@@ -31,8 +31,8 @@ ENTRY_FRAME, QUERY_FRAME = 180, 100
 """The least side to which a large photo is reduced. A query goes further, so as to meet small indexed photos."""
 PART, MOST_PARTS = 512, 256
 """A large photo is also stored in squares of this side, so that a crop finds it."""
-LONGEST_STEP = 8
-"""Between the rows that are read of a large photo. That moves its vector about as far as shifting it by five pixels."""
+ENTRY_STEP, QUERY_STEP = 8, 4
+"""The most between the rows that are read of a large photo. Longer steps miss too many of a smooth surface's specks."""
 SCALE_TRUST, PART_TRUST = 0.98, 0.96
 """Other scales and parts are more chances to match by accident, so they must match a little better."""
 DETAIL_POWER = 0.15
@@ -73,7 +73,7 @@ class ViewStatistics(NamedTuple):
 def whole_statistics(photo: Photo, levels: int = LEVELS) -> Floats:
     """(levels, names), of the whole photo."""
     require_size(photo, SMALLEST_SIDE, "search")
-    return statistics(cell_sums(photo, levels=levels, steps=row_steps(photo.area, LONGEST_STEP))[0, 0])
+    return statistics(cell_sums(photo, levels=levels, steps=row_steps(min(photo.area, PART**2), QUERY_STEP))[0, 0])
 
 
 def entry_statistics(photo: Photo, most_parts: int = MOST_PARTS) -> ViewStatistics:
@@ -99,7 +99,7 @@ def _part_sums(photo: Photo, octaves: float) -> _PartSums:
     require_size(photo, SMALLEST_SIDE, "search")
     levels = scales.levels_needed(octaves, depth=LEVELS)
     side = max(PART, 2**levels)
-    sums = cell_sums(photo, cell=side, levels=levels, steps=row_steps(min(photo.area, side**2), LONGEST_STEP))
+    sums = cell_sums(photo, cell=side, levels=levels, steps=row_steps(min(photo.area, side**2), ENTRY_STEP))
     return _PartSums(sums, side, statistics(sums.sum(axis=(0, 1))))
 
 
