@@ -88,12 +88,11 @@ def segmenting(ring: PhotoSet, model: sl.HemisphereClassifier) -> Table:
         return model.segment(image).labels
 
     mosaics = datasets.mosaics(MOSAICS)
-    peer_seconds = best_time(partial(peer, mosaics[0].image), repeats=2)
-    seconds = np.mean([best_time(partial(ours, mosaic.image), repeats=3) for mosaic in mosaics])
-    unit = fft_time()
+    peer_ffts = best_time(partial(peer, mosaics[0].image), repeats=2) / fft_time()
+    ffts = np.mean([best_time(partial(ours, mosaic.image)) / fft_time() for mosaic in mosaics])
     rows = [
-        ("sidelight", seconds / unit, peer_seconds / seconds, mosaic_accuracy(ours, mosaics)),
-        ("scikit-image and a random forest", peer_seconds / unit, 1.0, mosaic_accuracy(peer, mosaics)),
+        ("sidelight", ffts, peer_ffts / ffts, mosaic_accuracy(ours, mosaics)),
+        ("scikit-image and a random forest", peer_ffts, 1.0, mosaic_accuracy(peer, mosaics)),
     ]
     method = (
         f"{MOSAICS} mosaics of 512² renders, 30 classes, one thread. The peer is `multiscale_basic_features` with "

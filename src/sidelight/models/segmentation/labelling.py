@@ -23,6 +23,8 @@ from sidelight.photo import Photo
 
 PIXEL_BYTES = 24
 """The memory that segmenting takes."""
+BAND = 128
+"""Rows of the result that are filled at a time, which bounds the memory."""
 BORDER_DOUBT = 1.5
 """Confidence halves at a border, and recovers over about so many patches."""
 
@@ -39,11 +41,19 @@ def segment(model: Model, photo: Photo) -> Segmentation:
         numbers, groups, parts = _divide(hemisphere, photo, zoom)
 
     fitting = np.array([part.found.fit >= hemisphere.strictness and not part.is_sliver for part in parts])
-    owners = numbers.astype(np.intp)
-    labels = np.array([part.found.best for part in parts], np.int32)[groups].take(owners)
-    confidence = np.array([part.found.confidence for part in parts], np.float32)[groups].take(owners)
-    confidence *= enlarged(_sureness(groups[numbers[::PATCH, ::PATCH]]), PATCH)[: photo.shape[0], : photo.shape[1]]
-    known = fitting[groups].take(owners)
+    tables = (
+        np.array([part.found.best for part in parts], np.int32)[groups],
+        np.array([part.found.confidence for part in parts], np.float32)[groups],
+        fitting[groups],
+    )
+    labels, confidence, known = planes = [np.empty(photo.shape, table.dtype) for table in tables]
+    sureness = _sureness(groups[numbers[::PATCH, ::PATCH]])
+    for top in range(0, len(numbers), BAND):
+        owners = numbers[top : top + BAND].astype(np.intp)
+        for table, plane in zip(tables, planes, strict=True):
+            table.take(owners, out=plane[top : top + BAND], mode="clip")
+        shares = enlarged(sureness[top // PATCH : (top + BAND) // PATCH], PATCH)
+        confidence[top : top + BAND] *= shares[: len(owners), : photo.shape[1]]
     if photo.mask is not None:
         confidence *= photo.mask
         known &= photo.mask

@@ -125,4 +125,4 @@ def _join_neighbours(model: HemisphereModel, regions: list[Segment], patches: In
         labels[number] = (regions[number].found.probabilities * np.exp(pull)).argmax()
     links = (borders > 0) & (labels[:, None] == labels)
     links[slivers, hosts] = True
-    return np.asarray(connected_components(csr_array(links, dtype=float))[1])
+    return np.asarray(connected_components(csr_array(links, dtype=float))[1]) if links.any() else np.arange(len(links))

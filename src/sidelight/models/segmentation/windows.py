@@ -26,7 +26,7 @@ MOST_CELLS, LONGEST_SIDE = 32_768, 1024
 """Cells grow further until the grid is within these, which bounds the memory."""
 NEIGHBOUR_WEIGHTS = 0.7, 0.25
 """A window is its cell, and the cells around it with this weight along each axis: on the finest grid, and on others."""
-RANK = 16
+RANK = 10
 """So many of a class's own directions of noise tell windows apart nearly as well as all of them."""
 BATCH = 256
 """Windows at a time, so that their statistics stay in cache."""
