@@ -21,7 +21,8 @@ class _SerialBlas(ContextDecorator):
     def __enter__(self) -> None:
         with self._lock:
             if self._holders == 0:
-                self._before = [(library, library.get_num_threads()) for library in _libraries(len(sys.modules))]
+                limits = ((library, library.get_num_threads()) for library in _libraries(len(sys.modules)))
+                self._before = [(library, threads) for library, threads in limits if threads != 1]
                 for library, _ in self._before:
                     library.set_num_threads(1)
             self._holders += 1

@@ -31,8 +31,9 @@ from sidelight.retrieval.store.folder_store import FolderStore
 from sidelight.retrieval.store.ownership import claim
 from sidelight.wording import describe_error, naming, printable
 
-COMMIT_SECONDS = 0.5
-"""The most work that a kill loses. A commit waits for the disk, so one per photo would be slow."""
+COMMIT_SECONDS, COMMIT_FILES = 0.5, 400
+"""The most work that a kill loses. A commit waits for the disk, so one per photo would be slow; but workers run dry
+during a long one."""
 FILES_PER_PACKING_CHECK = 5000
 LARGE_FILE = 32 << 20
 """A file of more bytes is never held in memory whole: it may be a stack of pages, or too large to decode."""
@@ -160,7 +161,7 @@ class _Update:
             with closing(run(read, files, progress=progress, on_skip=skip, scheduler=scheduler)) as contents:
                 for position, result in contents:
                     self.uncommitted.append((self.todo[position], result))
-                    if time.monotonic() - committed_at >= COMMIT_SECONDS:
+                    if time.monotonic() - committed_at >= COMMIT_SECONDS or len(self.uncommitted) >= COMMIT_FILES:
                         self._commit()
                         committed_at = time.monotonic()
                     if position - checked_at >= FILES_PER_PACKING_CHECK:
