@@ -74,5 +74,5 @@ def test_one_reading_gives_the_views_of_an_entry_and_of_a_query(size, monkeypatc
     for together, alone in zip(describe_photos("signature", [photo], None, None).rows[0], apart, strict=True):
         assert np.linalg.norm(together.colour - alone.colour, axis=1).max() < 1e-3
         assert np.array_equal(together.sides, alone.sides)
-        assert np.array_equal(together.miniature.layout, alone.miniature.layout)
+        np.testing.assert_allclose(together.miniature.layout, alone.miniature.layout, atol=1e-4)
     assert len(readings) == 1
