@@ -15,6 +15,8 @@ from sidelight.jit import helper
 
 LANES = 16
 """Columns summed side by side: the widest vector register."""
+_FLAGS = ["contract"]
+"""Fused multiply-adds, but no regrouping, which keeps more values alive than there are registers."""
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
@@ -40,8 +42,8 @@ def _adder(symbols: Sequence[Term], terms: Sequence[Term]) -> Any:
         known = {symbol: [next(numbers) for _ in products.parts(symbol)] for symbol in symbols}
         for slot, part in enumerate(part for term in terms for part in _emit(builder, known, term)):
             total = builder.gep(builder.gep(lanes, [lane], inbounds=True), [lane.type(slot * LANES)], inbounds=True)
-            weighted = builder.fmul(weight, part, flags=["fast"])
-            builder.store(builder.fadd(builder.load(total), weighted, flags=["fast"]), total)
+            weighted = builder.fmul(weight, part, flags=_FLAGS)
+            builder.store(builder.fadd(builder.load(total), weighted, flags=_FLAGS), total)
         return context.get_dummy_value()
 
     def add(typing_context: Any, lanes: Any, lane: Any, weight: Any, values: Any) -> Any:
@@ -58,10 +60,10 @@ def _emit(builder: Any, known: dict[Term, list[Any]], term: Term) -> list[Any]:
     """Write the instructions for a term, once. A real value is [x], and a complex one is [x, y]."""
     if term in known:
         return known[term]
-    plus, minus, times = (partial(write, flags=["fast"]) for write in (builder.fadd, builder.fsub, builder.fmul))
+    plus, minus, times = (partial(write, flags=_FLAGS) for write in (builder.fadd, builder.fsub, builder.fmul))
 
     def call(function: str, x: Any) -> Any:
-        return builder.call(builder.module.declare_intrinsic(f"llvm.{function}", [x.type]), [x], fastmath=["fast"])
+        return builder.call(builder.module.declare_intrinsic(f"llvm.{function}", [x.type]), [x], fastmath=_FLAGS)
 
     match term.operation, *(_emit(builder, known, operand) for operand in term.operands):
         case "times", [x, y], [u, v]:
@@ -75,7 +77,7 @@ def _emit(builder: Any, known: dict[Term, list[Any]], term: Term) -> list[Any]:
         case "abs", [x]:
             known[term] = [call("fabs", x)]
         case "conj", [x, y]:
-            known[term] = [x, builder.fneg(y, flags=["fast"])]
+            known[term] = [x, builder.fneg(y, flags=_FLAGS)]
     return known[term]
 
 
