@@ -14,7 +14,7 @@ import numpy as np
 from sidelight.arrays import Floats, Ints
 from sidelight.features.jet.arithmetic import Pointer, address, f32, least, mirror, most, offset_log
 from sidelight.features.jet.derivatives import colour_symbols, grey_symbols
-from sidelight.features.jet.lanes import LANES, add_colour, add_grey, fold, zeroed_lanes
+from sidelight.features.jet.lanes import LANES, add_colour, add_grey, fold, lane_sum, zeroed_lanes
 from sidelight.features.jet.levels import fill_masked, halve, mirror_ends, split
 from sidelight.features.jet.products import GREY_SLOTS, SLOTS
 from sidelight.jit import helper, kernel, routine
@@ -158,9 +158,9 @@ def _sum_planes(
                     start, end = band + (3 * left // LANES & step - 1), least(band + cell, rows)
                     column = address(weights, MARGIN * stride + MARGIN + left)
                     # Not a test within the loop, where a branch would have every sum stored twice.
-                    while level.is_masked and start < end and _is_empty(address(column, start * stride)):
+                    while level.is_masked and start < end and lane_sum(address(column, start * stride)) == 0:
                         start += step
-                    while level.is_masked and start < end and _is_empty(address(column, (end - 1) * stride)):
+                    while level.is_masked and start < end and lane_sum(address(column, (end - 1) * stride)) == 0:
                         end -= 1
                     for row in range(start, end, step):
                         at = (row + MARGIN) * stride + MARGIN + left
@@ -172,14 +172,6 @@ def _sum_planes(
                 own = address(sums, ((top + band) // cell * columns + first // cell) * slots)
                 count = COLOUR_SLOTS if apart else GREY_SLOTS
                 fold(lanes, count, cell, least(LANES, width - first), f32(step), own, slots)
-
-
-@helper
-def _is_empty(weights: Pointer) -> bool:
-    total = f32(0)
-    for lane in range(LANES):
-        total += weights[lane]
-    return total == 0  # type: ignore[no-any-return]
 
 
 @helper

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sidelight.features.jet import products
-from sidelight.features.jet.arithmetic import Pointer, address, f32
+from sidelight.features.jet.arithmetic import Pointer, address
 from sidelight.features.jet.terms import Term
 from sidelight.jit import helper
 
@@ -31,6 +32,20 @@ def zeroed_lanes(typing_context: Any, slots: Any) -> Any:
         return lanes
 
     return types.CPointer(types.float32)(slots), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lane_sum(typing_context: Any, first: Any) -> Any:
+    """The sum of `LANES` values from a pointer on. A loop would be vectorised across slots, with gathers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        number, vector = ir.FloatType(), ir.VectorType(ir.FloatType(), LANES)
+        kind, name = ir.FunctionType(number, [number, vector]), f"llvm.vector.reduce.fadd.v{LANES}f32"
+        values = builder.load(builder.bitcast(arguments[0], vector.as_pointer()), align=4)
+        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(reduce, [number(0), values], fastmath=["fast"])
+
+    return types.float32(first), generate
 
 
 def _adder(symbols: Sequence[Term], terms: Sequence[Term]) -> Any:
@@ -86,10 +101,7 @@ def fold(lanes: Pointer, slots: int, cell: int, columns: int, gain: Any, sums: P
     """Add the first `columns` lanes into the `sums` of their cells, which lie `apart`."""
     if cell >= LANES:
         for slot in range(slots):
-            total = f32(0)
-            for lane in range(LANES):
-                total += lanes[slot * LANES + lane]
-            sums[slot] += gain * total
+            sums[slot] += gain * lane_sum(address(lanes, slot * LANES))
     else:
         for lane in range(columns):
             own = address(sums, lane // cell * apart)
