@@ -4,10 +4,11 @@ from io import BytesIO
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
-from sidelight.retrieval import groups
+from sidelight.retrieval import copies, groups
 from sidelight.retrieval.index import Index
 
 KINDS = ["bark", "concrete", "gravel", "leather", "rock", "sponge"]
@@ -95,3 +96,14 @@ def test_blocks_give_the_groups_that_comparing_all_pairs_does_without_comparing_
 @pytest.mark.parametrize("count", [0, 1])
 def test_too_few_photos_give_no_groups(count):
     assert grouped({kind: picture(kind) for kind in KINDS[:count]}, count == 1) == []
+
+
+def test_the_refinement_finds_a_shift_and_leaves_what_least_squares_leaves():
+    random, side, inner = np.random.default_rng(0), copies.SIDE, np.s_[2:-2, 2:-2]
+    first = ndimage.gaussian_filter(random.normal(size=(3, side, side)), (0, 2, 2)).astype(np.float32)
+    noise = (0.2 * first[0].std() * random.normal(size=(side, side))).astype(np.float32)
+    second = ndimage.shift(first[0], (-0.4, 0.3), order=1, mode="nearest") + noise
+    alignment = np.eye(2, 3)
+    loss = copies._refine(first, second, alignment, np.empty(copies.TERMS * (side**2 + copies.TERMS + 1)))
+    np.testing.assert_allclose((alignment - np.eye(2, 3)) * side, [[0, 0, 0.4], [0, 0, -0.3]], atol=0.2)
+    assert loss == pytest.approx((noise[inner] ** 2).sum() / (second[inner] ** 2).sum(), rel=0.1)

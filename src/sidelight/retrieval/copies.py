@@ -8,12 +8,14 @@ miniature to its place in the first, with each frame spanning −½ to ½.
 from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import product
+from math import hypot
+from typing import Any
 
 import numpy as np
 from scipy.fft import dct, irfft, rfft
 
 from sidelight.arrays import Floats, unit
-from sidelight.features.jet.arithmetic import Pointer, address, most
+from sidelight.features.jet.arithmetic import Pointer, address, least, most
 from sidelight.features.signature.miniature import SIDE
 from sidelight.features.views import Miniature
 from sidelight.jit import helper, kernel
@@ -85,7 +87,7 @@ class Comparer:
     """Miniatures, prepared once for comparing any two of them. `sides` are those of their photos."""
 
     def __init__(self, miniatures: Sequence[Miniature], sides: Sequence[float]) -> None:
-        self._sides = sides
+        self._sides, self._work = sides, np.empty(TERMS * (SIDE * SIDE + TERMS + 1))
         self.tones = np.array([miniature.tone for miniature in miniatures])
         waves = _COSINES @ np.array([miniature.detail for miniature in miniatures], np.float32) @ _COSINES.T
         self._fine = _COSINES.T @ (waves[:, None] * _FINE_FILTERS) @ _COSINES
@@ -114,7 +116,7 @@ class Comparer:
         for align in (self._by_trimming, self._by_turning):
             if (alignment := align(first, second)) is None:
                 continue
-            loss = _refine(self._fine[first], self._fine[second, 0], alignment)
+            loss = _refine(self._fine[first], self._fine[second, 0], alignment, self._work)
             if loss > MOST_LOSS or self._is_from_another_angle(first, second, alignment):
                 continue
             drift = np.abs(alignment - alignment.round()).max() * SIDE
@@ -133,9 +135,11 @@ class Comparer:
         return Relation.UNRELATED, 0.0
 
     def _is_from_another_angle(self, first: int, second: int, alignment: Floats) -> bool:
-        of_pixels = alignment[:, :2] / self._squares[first][:, None] * self._squares[second]
-        longest, shortest = np.linalg.svdvals(of_pixels)
-        return bool(longest > MOST_STRETCH * shortest and np.abs(of_pixels).min(axis=1).max() > MOST_SHEAR * longest)
+        (a, b), (c, d) = (alignment[:, :2] / self._squares[first][:, None] * self._squares[second]).tolist()
+        turning, mirroring = hypot(a + d, b - c) / 2, hypot(a - d, b + c) / 2
+        longest, shortest = turning + mirroring, abs(turning - mirroring)  # The singular values.
+        off_axes = max(min(abs(a), abs(b)), min(abs(c), abs(d)))
+        return bool(longest > MOST_STRETCH * shortest and off_axes > MOST_SHEAR * longest)
 
     def _difference(self, first: int, second: int, alignment: Floats) -> float:
         """The variance of the difference in fine detail, over that of the detail, after a quarter turn or a mirror."""
@@ -175,7 +179,9 @@ _RING_PAIRS = (_RING_PAIRS / _RING_PAIRS.sum(axis=(1, 2), keepdims=True)).reshap
 """For each zoom, the weight of each pair of rings that it brings together: their share of the area."""
 _DISC = np.outer(_RADII, np.exp(2j * np.pi * np.arange(SPOKES) / SPOKES)).ravel()
 _DISC = np.column_stack([_DISC.imag, _DISC.real])
-_RIDGE = 2e-4 * np.eye(9)
+TERMS, VALUE, TARGET = 10, 6, 9
+"""Of the refinement's least squares: how many there are, and the places of the first photo's pixel and the second's."""
+RIDGE = 2e-4
 """It holds stripes still, which fix the alignment one way only."""
 
 
@@ -193,26 +199,6 @@ def _rings(planes: Floats, squares: Floats) -> Floats:
     return np.asarray(rings / np.sqrt(np.vecdot(rings, rings) + 1e-3)[..., None])
 
 
-def _refine(first: Floats, second: Floats, alignment: Floats) -> float:
-    """Improve `alignment` in place by Gauss–Newton steps, and give the share of `second` that stays unexplained.
-
-    `second` is fitted by least squares, as a mix of the three planes of `first` and of its change with each of the
-    alignment's six numbers.
-    """
-    terms, loss = np.empty((SIDE * SIDE, 10)), 1.0
-    for _ in range(STEPS):
-        count = _overlap_terms(first, second, alignment, terms)
-        moments = terms[:count].T @ terms[:count]
-        if count * min(_area(alignment), 1) < LEAST_OVERLAP * (SIDE - 2 * MARGIN) ** 2 or moments[6, 9] <= 0:
-            return 1.0
-        fit = np.linalg.solve(moments[:9, :9] + _RIDGE * moments[6, 6], moments[9, :9])
-        last, loss = loss, 1 - fit @ moments[9, :9] / moments[9, 9]
-        if loss > 0.95 * last:
-            break
-        alignment += fit[:6].reshape(2, 3) * (moments[6, 6] / moments[6, 9])
-    return float(loss)
-
-
 @kernel
 def _sample_discs(planes: Floats, squares: Floats, disc: Floats, samples: Floats) -> None:
     count = disc.shape[0]
@@ -225,28 +211,77 @@ def _sample_discs(planes: Floats, squares: Floats, disc: Floats, samples: Floats
 
 
 @kernel
-def _overlap_terms(first: Floats, second: Floats, alignment: Floats, terms: Floats) -> int:
-    """Fill a row of `terms` for each pixel that the frames share: the nine that `_refine` mixes, then the target."""
-    plane, target, matrix = address(first, 0), address(second, 0), address(alignment, 0)
-    count, edge = 0, 0.5 - MARGIN / SIDE
+def _refine(first: Floats, second: Floats, alignment: Floats, work: Floats) -> float:
+    """Improve `alignment` in place by Gauss–Newton steps, and give the share of `second` that stays unexplained.
+
+    `second` is fitted by least squares, as a mix of the three planes of `first` and of its change with each of the
+    alignment's six numbers.
+    """
+    matrix, fit, moments, terms = (
+        address(alignment, 0),
+        address(work, 0),
+        address(work, TERMS),
+        address(work, TERMS * (TERMS + 1)),
+    )
+    loss = 1.0
+    for _ in range(STEPS):
+        count = _overlap_terms(address(first, 0), address(second, 0), matrix, terms)
+        for i in range(TERMS):
+            for j in range(i, TERMS):
+                a, b, total = address(terms, i * SIDE * SIDE), address(terms, j * SIDE * SIDE), 0.0
+                for at in range(count):
+                    total += a[at] * b[at]
+                moments[i * TERMS + j] = total
+        own, shared, target = (
+            moments[VALUE * TERMS + VALUE],
+            moments[VALUE * TERMS + TARGET],
+            moments[TERMS * TERMS - 1],
+        )
+        area = abs(matrix[0] * matrix[4] - matrix[1] * matrix[3])
+        if count * least(area, 1.0) < LEAST_OVERLAP * (SIDE - 2 * MARGIN) ** 2 or shared <= 0:
+            return 1.0
+        last, loss = loss, _solve(moments, RIDGE * own, fit) / target
+        if loss > 0.95 * last:
+            break
+        for term in range(VALUE):
+            matrix[term] += fit[term] * own / shared
+    return loss
+
+
+@helper
+def _solve(moments: Pointer, ridge: float, fit: Pointer) -> Any:
+    """Fill `fit`, by Gaussian elimination in the upper triangle of `moments`, and give the residual sum of squares."""
+    for i in range(TARGET):
+        pivot = address(moments, i * TERMS)
+        pivot[i] += ridge
+        for j in range(i + 1, TERMS):
+            for k in range(j, TERMS):
+                moments[j * TERMS + k] -= pivot[j] * pivot[k] / pivot[i]
+    for i in range(TARGET - 1, -1, -1):
+        row = address(moments, i * TERMS)
+        rest = row[TARGET]
+        for j in range(i + 1, TARGET):
+            rest -= row[j] * fit[j]
+        fit[i] = rest / row[i]
+    return moments[TERMS * TERMS - 1]
+
+
+@helper
+def _overlap_terms(first: Pointer, second: Pointer, matrix: Pointer, terms: Pointer) -> int:
+    """Fill a plane for each of the terms, at the pixels that the two frames share, and give their number."""
+    count, size = 0, SIDE * SIDE
     for row in range(MARGIN, SIDE - MARGIN):
         for column in range(MARGIN, SIDE - MARGIN):
             y, x = (row + 0.5) / SIDE - 0.5, (column + 0.5) / SIDE - 0.5
             at_y, at_x = matrix[0] * y + matrix[1] * x + matrix[2], matrix[3] * y + matrix[4] * x + matrix[5]
-            if most(abs(at_y), abs(at_x)) < edge:
-                own = address(terms, 10 * count)
-                own[6], down, across = _sample(plane, at_y, at_x)
-                own[0], own[1], own[2], own[3], own[4], own[5] = (
-                    down * y,
-                    down * x,
-                    down,
-                    across * y,
-                    across * x,
-                    across,
-                )
-                own[7] = _sample(address(plane, SIDE * SIDE), at_y, at_x)[0]
-                own[8] = _sample(address(plane, 2 * SIDE * SIDE), at_y, at_x)[0]
-                own[9] = target[row * SIDE + column]
+            if most(abs(at_y), abs(at_x)) < 0.5 - MARGIN / SIDE:
+                own = address(terms, count)
+                own[VALUE * size], down, across = _sample(first, at_y, at_x)
+                own[0], own[size], own[2 * size] = down * y, down * x, down
+                own[3 * size], own[4 * size], own[5 * size] = across * y, across * x, across
+                own[7 * size] = _sample(address(first, size), at_y, at_x)[0]
+                own[8 * size] = _sample(address(first, 2 * size), at_y, at_x)[0]
+                own[TARGET * size] = second[row * SIDE + column]
                 count += 1
     return count
 

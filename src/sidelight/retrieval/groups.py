@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist, squareform
 
 from sidelight.arrays import Floats, Ints, unit
 from sidelight.batch import Progress
+from sidelight.blas import serial_blas
 from sidelight.features.views import Method, Views
 from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Relation
 from sidelight.retrieval.distances import Entry, Gallery, scan, similarity
@@ -49,6 +50,7 @@ Clusters = tuple[Ints, Floats]
 """The cluster of each photo in a block, and how alike each pair is, 0 to 1."""
 
 
+@serial_blas
 def find_groups(
     store: MemoryStore | FolderStore, method: Method, *, duplicates: bool, progress: Progress | None = None
 ) -> list[list[Member]]:
