@@ -19,7 +19,7 @@ from sidelight import budget
 from sidelight.arrays import Pixels
 from sidelight.blas import serial_blas
 from sidelight.cluster import dask_executor
-from sidelight.cores import POOL_THREAD, Executor, count_cores
+from sidelight.cores import POOL_THREAD, Executor, Progress, count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.foreground.sample import isolate
 from sidelight.io.images import ImageLike, load_photo
@@ -29,8 +29,6 @@ from sidelight.wording import naming
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Images = Sequence[ImageLike] | Pixels
-Progress = Callable[[int, int], None]
-"""Told how many photos are done, and how many there are."""
 OnSkip = Callable[[int, ImageError], None]
 """Told the position of a photo that cannot be used, and why."""
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+Progress = Callable[[int, int], None]
+"""Told how many photos are done, and how many there are."""
 POOL_THREAD = "sidelight-pool"
 """How the names of a batch's threads begin. There is one for each core, so they should start no more."""
 IDLE_THREAD = "sidelight-idle"

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from sidelight.arrays import Pixels
-from sidelight.batch import Progress, prepare
+from sidelight.batch import prepare
+from sidelight.cores import Progress
 from sidelight.errors import StorageError
 from sidelight.io.collections.collection import read_collection
 from sidelight.io.collections.mvtec import ProductFolder

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.arrays import Bools, Floats, Ints
-from sidelight.batch import OnSkip, Progress, run
+from sidelight.batch import OnSkip, run
+from sidelight.cores import Progress
 from sidelight.errors import ImageError
 from sidelight.io.collections.mvtec import Specimen
 from sidelight.io.images import read_mask

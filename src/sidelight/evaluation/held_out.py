@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sidelight.batch import Images, OnSkip, Progress, measure
+from sidelight.batch import Images, OnSkip, measure
+from sidelight.cores import Progress
 from sidelight.errors import ImageError, TrainingError
 from sidelight.evaluation.tilt_sweep import Energies
 from sidelight.evaluation.trials import Photos, Trial

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sidelight.batch import Images, OnSkip, Progress
+from sidelight.batch import Images, OnSkip
+from sidelight.cores import Progress
 from sidelight.errors import OptionError
 from sidelight.evaluation import defects, held_out, references, scores, tilt_sweep
 from sidelight.evaluation.failures import failure_tables, ranking_failure_tables

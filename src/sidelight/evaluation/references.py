@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 
 from sidelight.arrays import Floats, Ints
-from sidelight.batch import Images, OnSkip, Progress, measure
+from sidelight.batch import Images, OnSkip, measure
+from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.evaluation.trials import Photos, Trial
 from sidelight.features.views import Method, Views

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sidelight.batch import OnSkip, Progress
+from sidelight.batch import OnSkip
+from sidelight.cores import Progress
 from sidelight.errors import CollectionError, ImageError, OptionError, TrainingError
 from sidelight.evaluation import defects
 from sidelight.evaluation.protocols import METHOD_NAMES, PROTOCOLS, Measure, make_plan

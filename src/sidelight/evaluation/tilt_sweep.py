@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
-from sidelight.batch import Images, OnSkip, Progress
+from sidelight.batch import Images, OnSkip
+from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.evaluation.trials import WITHHELD_ERROR, Photos, Trial
 from sidelight.features.papers.energies import FilterBank

@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Literal, Protocol
 from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats
-from sidelight.batch import Images, OnSkip, Progress
+from sidelight.batch import Images, OnSkip
+from sidelight.cores import Progress
 from sidelight.errors import OptionError
 from sidelight.models.labels import Labels
 from sidelight.models.results import Identification

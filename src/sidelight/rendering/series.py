@@ -12,7 +12,7 @@ from PIL import Image
 
 from sidelight.arrays import Floats, Pixels
 from sidelight.budget import BUDGET_MB
-from sidelight.cores import count_cores
+from sidelight.cores import Progress, count_cores
 from sidelight.errors import OptionError
 from sidelight.io.collections.lights import read_lights, write_lights
 from sidelight.io.collections.mvtec import GOOD
@@ -24,9 +24,6 @@ from sidelight.rendering.rigs import RIGS
 from sidelight.rendering.shading import NOISE, render
 from sidelight.rendering.surfaces import KINDS, AnySurface, Surface, procedural_surface
 from sidelight.wording import blaming, printable
-
-OnProgress = Callable[[int, int], None]
-"""Told how many lights are done, and how many there are."""
 
 # The bytes that a thread holds for each pixel: to render a photo, to render damaged parts, and to make up a new piece.
 _PHOTO_BYTES, _PART_BYTES, _PIECE_BYTES = 8, 12, 180
@@ -43,7 +40,7 @@ def render_folder(
     gloss: float | None = None,
     noise: float = NOISE,
     defects: bool = False,
-    progress: OnProgress | None = None,
+    progress: Progress | None = None,
 ) -> Path:
     """Add one class to the collection in `folder`, and return its subfolder, which must not already hold files.
 
@@ -79,7 +76,7 @@ def render_folder(
 
 
 def write_renders(
-    surface: AnySurface, lights: Floats, folder: Path, *, progress: OnProgress | None = None, **camera: Any
+    surface: AnySurface, lights: Floats, folder: Path, *, progress: Progress | None = None, **camera: Any
 ) -> None:
     """Make `folder`, whole or not at all, with a photo under each light and `lights.csv`. `camera` goes to `render`."""
     names = [_name(number, light) for number, light in enumerate(lights)]
@@ -98,7 +95,7 @@ def write_parts(
     lights: Floats,
     folder: Path,
     *,
-    progress: OnProgress | None = None,
+    progress: Progress | None = None,
     **camera: Any,
 ) -> None:
     """Make `folder` in the MVTec layout, with the n-th `piece` under the n-th light. `camera` goes to `render`.
@@ -153,7 +150,7 @@ def _threads(surface: AnySurface, pixel_bytes: int) -> int:
     return max(1, min(count_cores(), room // (pixel_bytes * math.prod(surface.normals.shape[:2]))))
 
 
-def _for_each(work: Callable[[int], None], count: int, threads: int, progress: OnProgress | None) -> None:
+def _for_each(work: Callable[[int], None], count: int, threads: int, progress: Progress | None) -> None:
     with ThreadPoolExecutor(threads) as pool:
         for done, _ in enumerate(pool.map(work, range(count)), start=1):
             if progress is not None:

@@ -15,8 +15,8 @@ from scipy.cluster.vq import kmeans, vq
 from scipy.spatial.distance import cdist, squareform
 
 from sidelight.arrays import Floats, Ints, unit
-from sidelight.batch import Progress
 from sidelight.blas import serial_blas
+from sidelight.cores import Progress
 from sidelight.features.views import Method, Views
 from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Relation
 from sidelight.retrieval.distances import Entry, Gallery, scan, similarity

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from sidelight.batch import Images, OnSkip, Progress, apply, image_list, run
+from sidelight.batch import Images, OnSkip, apply, image_list, run
+from sidelight.cores import Progress
 from sidelight.errors import OptionError, StorageError
 from sidelight.features.views import Views
 from sidelight.io.files import PathLike

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats, Ints
-from sidelight.batch import Images, OnSkip, Progress, measure
+from sidelight.batch import Images, OnSkip, measure
+from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.models import stacks
 from sidelight.models.hemisphere.lighting.axes import Axes, shipped_axes

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats
-from sidelight.batch import Images, OnSkip, Progress, image_list, measure
+from sidelight.batch import Images, OnSkip, image_list, measure
+from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.models.inspection.evidence import GoodWindows, fit_scale
 from sidelight.models.inspection.model import FALSE_ALARMS, InspectorModel, Product, Surface, check_false_alarms

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats
-from sidelight.batch import Images, OnSkip, Progress, image_list, measure
+from sidelight.batch import Images, OnSkip, image_list, measure
+from sidelight.cores import Progress
 from sidelight.errors import TooSmallError, TrainingError
 from sidelight.features.papers.energies import FilterBank
 from sidelight.features.papers.filters import Filters, filter_names

@@ -13,7 +13,8 @@ from typing import BinaryIO
 
 import xxhash
 
-from sidelight.batch import OnSkip, Progress, run
+from sidelight.batch import OnSkip, run
+from sidelight.cores import Progress
 from sidelight.errors import CollectionError, ImageError
 from sidelight.features.foreground.sample import isolate
 from sidelight.features.views import Method, Views
