@@ -1,3 +1,4 @@
+import math
 import os
 from pathlib import Path
 
@@ -24,4 +25,12 @@ def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(home)))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _threads_only():
+    """A stopwatch decides whether a batch forks, and a fork hides what a test counts. test_forking.py forces both."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sidelight.batch.FEWEST_TO_FORK", math.inf)
         yield
