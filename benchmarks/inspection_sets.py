@@ -14,9 +14,17 @@ from sidelight.rendering.flaws import FLAWS, add_flaw
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import Surface, procedural_surface
 
-REAL = {"Fabric": "fabric", "Kolektor": "kolektor", "Magnetic tile": "magnetic_tile", "Paper": "paper"}
+REAL = {
+    "Fabric": "defects/fabric",
+    "Kolektor": "defects/kolektor",
+    "Magnetic tile": "defects/magnetic_tile",
+    "Paper": "defects/paper",
+    "Glass": "more_defects/glass",
+    "Wood": "more_defects/wood",
+}
 CREDITS = (
-    "Fabric: AITEX. Kolektor: Tabernik and others. Magnetic tile: Huang and others. Paper: PIPED, Bianconi and others"
+    "Fabric: AITEX. Kolektor: Tabernik and others. Magnetic tile: Huang and others. Paper: PIPED, Bianconi and others. "
+    "Glass: AGDD, Li, Yao, Wen and Liu. Wood: cemlevent54/wood-anomaly-detection, probably from Kodytek and others"
 )
 TRAINING_CONDITIONS = (3, 9, 14, 20)
 DISC, DISC_EDGE, DONOR = 32, 3, 7
@@ -39,16 +47,22 @@ class Parts:
     """Of `defective`, or empty."""
 
 
-def _read(folder: Path) -> list[Pixels]:
-    return [np.asarray(Image.open(path)) for path in sorted(folder.glob("*"))]
+def _read(folder: Path, good: bool) -> list[Pixels]:
+    """The photos in the subfolder of good parts, or in all the others."""
+    return [np.asarray(Image.open(path)) for path in sorted(folder.glob("*/*")) if (path.parent.name == "good") == good]
 
 
 def real(name: str) -> list[Parts]:
     """The products of one of the `REAL` sets."""
-    subfolders = ("train/good", "test/good", "test/defective", "ground_truth/defective")
     return [
-        Parts(f"{name} {folder.name}", *(_read(folder / subfolder) for subfolder in subfolders))
-        for folder in sorted((datasets.DATA / "defects" / REAL[name]).glob("*/"))
+        Parts(
+            f"{name} {folder.name}",
+            _read(folder / "train", good=True),
+            _read(folder / "test", good=True),
+            _read(folder / "test", good=False),
+            [mask > 0 for mask in _read(folder / "ground_truth", good=False)],
+        )
+        for folder in sorted((datasets.DATA / REAL[name]).glob("*/"))
     ]
 
 

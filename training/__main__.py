@@ -12,11 +12,13 @@ from sidelight.features.scales import window
 from sidelight.features.signature import head
 from sidelight.features.signature.statistical import LEVELS, whole_statistics
 from sidelight.io.archive import write_archive
+from sidelight.models.inspection import whole
 from sidelight.photo import Photo
 from sidelight.rendering.materials import read_material
 from sidelight.rendering.surfaces import Surface
 from training.classifier import classifier
 from training.fitting import close_distances, fit_head, fit_projection
+from training.inspector import inspector
 from training.scenes import PHOTOS_PER_PIECE, RIG_PHOTOS, recoloured, shoot
 
 HEAD_SHOOTS, HEAD_CHECKS = range(40, 1000), range(40)
@@ -58,7 +60,7 @@ def deep(scans: Sequence[Surface]) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
-    methods = {"signature": signature, "deep": deep, "classifier": classifier}
+    methods = {"signature": signature, "deep": deep, "classifier": classifier, "inspector": inspector}
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     parser.add_argument("method", choices=methods)
     parser.add_argument(
@@ -69,6 +71,8 @@ def main() -> None:
         read_material(folder) for root in arguments.materials for folder in sorted(root.iterdir()) if folder.is_dir()
     ]
     path = Path(head.__file__).with_name("weights") / f"{arguments.method}.npz"
+    if arguments.method == "inspector":
+        path = Path(whole.__file__).with_name("priors.npz")
     write_archive(path, "weights", head.WEIGHTS_VERSION, {}, methods[arguments.method](scans))
     print(f"Wrote {path}")
 

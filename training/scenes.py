@@ -28,11 +28,11 @@ def log_uniform(random: Random, low: float, high: float) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
-def _scanned_pieces(random: Random, scans: Sequence[Surface]) -> list[Surface]:
+def _scanned_pieces(random: Random, scans: Sequence[Surface], count: int) -> list[Surface]:
     scan = scans[random.integers(len(scans))]
     side = int(min(log_uniform(random, 0.5, 4) * PIECE_SIDE, len(scan.albedo)))
     pieces = []
-    for left, top in random.integers(len(scan.albedo) - side + 1, size=(PIECES, 2)):
+    for left, top in random.integers(len(scan.albedo) - side + 1, size=(count, 2)):
         crop = scan.crop(left, top, side, side)
         height = None if crop.height is None else _resize(crop.height) * (PIECE_SIDE / side)
         albedo = np.atleast_3d(_resize(crop.albedo).clip(0, 1)) * np.ones(3, np.float32)  # Some scans are grey.
@@ -45,23 +45,23 @@ def _resize(plane: Floats) -> Floats:
     return cv2.resize(plane, (PIECE_SIDE, PIECE_SIDE), interpolation=blend)
 
 
-def _plain_pieces(random: Random, scans: Sequence[Surface]) -> list[Surface]:
+def _plain_pieces(random: Random, scans: Sequence[Surface], count: int) -> list[Surface]:
     if random.random() < SCANNED_SHARE:
-        return _scanned_pieces(random, scans)
+        return _scanned_pieces(random, scans, count)
     kind, seed = KINDS[random.integers(len(KINDS))], int(random.integers(1 << 30))
     side = int(log_uniform(random, 0.4, 2) * PIECE_SIDE)
     pieces = []
-    for piece in range(PIECES):
+    for piece in range(count):
         surface = procedural_surface(kind, size=side, seed=seed, piece=piece)
         height = _resize(surface.height) * (PIECE_SIDE / side)
         pieces.append(Surface(_resize(surface.albedo).clip(0, 1), normals_of(height), height, surface.gloss))
     return pieces
 
 
-def family(random: Random, scans: Sequence[Surface]) -> list[Surface]:
+def family(random: Random, scans: Sequence[Surface], count: int = PIECES) -> list[Surface]:
     """Pieces of one material, with its relief, print and colour varied, and at times another material's print."""
-    reliefs = _plain_pieces(random, scans)
-    prints = _plain_pieces(random, scans) if random.random() < 0.25 else reliefs
+    reliefs = _plain_pieces(random, scans, count)
+    prints = _plain_pieces(random, scans, count) if random.random() < 0.25 else reliefs
     depth, contrast = log_uniform(random, 0.25, 2.0), log_uniform(random, 0.4, 1.6)
     saturation, tint = random.uniform(0.2, 1.2), random.normal(0, random.choice([0.05, 0.3]), 3)
     gloss = random.choice([reliefs[0].gloss, 0.0, random.random()], p=[0.5, 0.2, 0.3])
@@ -138,10 +138,21 @@ def sensor_noise(random: Random) -> Floats:
     return random.standard_normal((PIECE_SIDE, PIECE_SIDE, 3), np.float32)
 
 
-def photograph(random: Random, piece: Surface, camera: Camera, view: Floats, grain: Floats) -> Pixels:
-    """The piece under a random light. `view` maps the photo's pixels to the surface's."""
+def photograph(
+    random: Random,
+    piece: Surface,
+    camera: Camera,
+    view: Floats,
+    grain: Floats,
+    light: Sequence[float] | None = None,
+    casts: Sequence[float] = (0.01, 0.03, 0.1),
+) -> Pixels:
+    """The piece under a `light`'s tilt and slant, or a random one. `view` maps the photo's pixels to the surface's.
+
+    The white balance errs with one of the deviations in `casts`.
+    """
     slant = np.degrees(np.arccos(random.uniform(np.cos(np.radians(78)), 1)))
-    radiance = shade(piece, random.uniform(0, 360), slant, ambient=camera.ambient)
+    radiance = shade(piece, *((random.uniform(0, 360), slant) if light is None else light), ambient=camera.ambient)
     offset = (PIECE_SIDE - 1) / 2 - view @ np.full(2, (camera.side - 1) / 2)
     warp, flags = np.column_stack([view, offset]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     radiance = cv2.warpAffine(radiance, warp, (camera.side,) * 2, flags=flags, borderMode=cv2.BORDER_REFLECT)
@@ -156,7 +167,7 @@ def photograph(random: Random, piece: Surface, camera: Camera, view: Floats, gra
     ramp = np.linspace(-1, 1, camera.side, dtype=np.float32)
     across, down = random.normal(0, 0.06, 2).astype(np.float32)
     planes *= np.exp(across * ramp + down * ramp[:, None]) * np.float32(camera.level**camera.gamma / metered)
-    cast = np.exp(random.normal(0, random.choice([0.01, 0.03, 0.1]), (3, 1, 1)))
+    cast = np.exp(random.normal(0, random.choice(casts), (3, 1, 1)))
     levels = cv2.merge(list((planes + np.float32(1e-6)) ** np.float32(1 / camera.gamma) * (255 * cast).astype("f")))
     if camera.sharpening:
         levels += np.float32(camera.sharpening) * (levels - cv2.GaussianBlur(levels, (0, 0), 1))

@@ -233,12 +233,19 @@ class Inspector(_HoldsModel[InspectorModel]):
         self.false_alarms = false_alarms
 
     def fit(self, X: Images, y: Iterable[Any] | None = None) -> Self:
-        """Learn from the images `X` of good parts. `y` names the product of each, if there are several."""
+        """Learn from the images `X` of good parts. `y` names the product of each, if there are several.
+
+        An image that the others fail is left out, and named in a logged warning. A product that is another one with
+        defects raises `TrainingError`.
+        """
         self.model_ = inspection.train(X, y, **self.get_params())
         return self
 
     def inspect(self, images: Images, region: Region | None = None, mask: ImageLike | None = None) -> list[Inspection]:
-        """The verdict on each image. `region` (X, Y, width, height) and `mask` pick the part of each to inspect.
+        """The verdict on each image. Only what lies in the `mask` is inspected.
+
+        A `region` (X, Y, width, height) picks among the defects of the whole part. Where the image as a whole is no
+        known part, as on a cluttered bench, the region is taken for the part.
 
         An image that is blank, too small or unreadable raises `ImageError`, which names it.
         """

@@ -1,4 +1,5 @@
 import csv
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,20 @@ def test_defective_parts_are_not_learnt_as_another_product(sidelight, parts):
     assert "good parts alone" in outcome.err
 
 
+def test_train_names_a_defective_photo_among_the_good_ones_and_leaves_out_a_folder_of_them(sidelight, parts):
+    for name, pattern in (("OK", "*/good/*"), ("NG", "test/dent/*")):
+        Path("line", name).mkdir(parents=True)
+        for photo in parts.glob(pattern):
+            shutil.copy(photo, Path("line", name))
+    shutil.copy(min(parts.glob("test/stain/*")), "line/OK/stained.png")
+    outcome = sidelight("train line -o line.npz --method inspector")
+    assert outcome.status == 0
+    assert "left out 2 images in NG" in outcome.err
+    assert "stained.png: left out" in outcome.err
+    rows = sidelight("inspect line.npz line/NG line/OK/stained.png --format json").records
+    assert {(row["label"], row["passed"], row["coverage"]) for row in rows} == {("line", False, 1)}
+
+
 def test_every_format_gives_the_boxes(trained, parts):
     photo = min(parts.glob("test/stain/*"))
     [row] = trained("inspect hide.npz --format json", photo).records
@@ -59,6 +74,7 @@ def test_a_photo_that_cannot_be_inspected_keeps_its_row_and_fails(trained, parts
     outcome = trained("inspect hide.npz --format json blank.png small.png broken.png rock.png")
     assert outcome.status == 1
     assert [row["passed"] for row in outcome.records] == [False] * 4
+    assert [row["coverage"] for row in outcome.records] == [0, 0, 0, 1]
     causes = ("blank.png: no texture", "small.png: too small", "broken.png: ", "no known product")
     assert all(row["reason"].startswith(cause) for row, cause in zip(outcome.records, causes, strict=True))
 

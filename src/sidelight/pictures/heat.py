@@ -1,12 +1,14 @@
 """Pictures of an inspection."""
 
+from textwrap import wrap
+
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageOps
 from scipy.ndimage import maximum_filter
 
 from sidelight.arrays import Bools
 from sidelight.features.foreground.surround import bounds
-from sidelight.features.local.deviations import CELL
+from sidelight.features.local.cells import CELL
 from sidelight.models.inspection import Inspection
 from sidelight.photo import Photo
 from sidelight.pictures.lettering import font, write
@@ -29,7 +31,7 @@ _LEAST_REACH = 64
 def heat_overlay(photo: Photo, found: Inspection, *, longest: int | None = None, verdict: bool = True) -> Image.Image:
     """The whole photo, tinted by its heat, with a box and a score for each defect.
 
-    `longest` limits the photo's sides. With `verdict`, a line below says whether the part passed.
+    `longest` limits the photo's sides. With `verdict`, a caption says whether the part passed, or why not.
     """
     picture = to_display(photo, longest)
     if max(picture.size) < min(_LEAST_SIDE, longest or _LEAST_SIDE):
@@ -84,12 +86,16 @@ def _palette() -> bytes:
 
 
 def _with_verdict(picture: Image.Image, found: Inspection, letter: int) -> Image.Image:
-    product = "no known product" if found.label is None else found.label
-    text = f"{'Passed' if found.passed else 'Failed'}  {found.score:.2f}  {product}"
+    lines = [
+        f"{'Passed' if found.passed else 'Failed'}  {found.score:.2f}  {'' if found.label is None else found.label}"
+    ]
     width = max(picture.width, 16 * letter)
-    sheet = Image.new("RGB", (width, picture.height + 2 * letter), PAPER)
+    lines += wrap(found.reason or "", int(1.7 * width / letter) - 2)
+    sheet = Image.new("RGB", (width, picture.height + round((1.3 * len(lines) + 0.7) * letter)), PAPER)
     sheet.paste(picture)
     draw = ImageDraw.Draw(sheet)
     draw.rectangle((0, picture.height, *sheet.size), RIGHT if found.passed else WRONG)
-    write(draw, (letter / 2, picture.height + letter), text, letter, width=width - letter, fill=PAPER, anchor="lm")
+    for number, line in enumerate(lines):
+        place = letter / 2, picture.height + (1 + 1.3 * number) * letter
+        write(draw, place, line, letter, width=width - letter, fill=PAPER, anchor="lm")
     return sheet

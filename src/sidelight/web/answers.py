@@ -71,6 +71,7 @@ def inspect(model: "InspectorModel", photo: Photo, parameters: QueryParams) -> d
         "score": found.score,
         "defects": list(map(asdict, found.defects)),
         "reason": found.reason,
+        "coverage": found.coverage,
     }
     if flag(parameters, "overlay"):  # Drawing takes longer than inspecting.
         answer["overlay"] = _embedded(heat_overlay(photo, found, longest=PREVIEW_SIDE, verdict=False), "JPEG")

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from sidelight.features.local.cells import cell_scales
 from sidelight.features.local.contrast import contrast_sums
 from sidelight.features.local.deviations import _around, deviations
 from sidelight.features.local.padding import MARGIN, pyramid
@@ -24,6 +25,10 @@ def photos(draw):
 
 def noise(side=128):
     return np.random.default_rng(0).normal(120, 8, (side, side))
+
+
+def windows(photo):
+    return deviations(cell_scales(photo))
 
 
 def photo_of(levels):
@@ -65,20 +70,20 @@ def test_windows_are_sums_or_maxima_over_the_cells_that_exist(reach):
 def test_a_dark_line_is_a_dark_ridge_in_any_direction_and_an_edge_is_none(angle):
     rows, columns = np.indices((128, 128)) - 64
     across = rows * np.cos(np.radians(angle)) + columns * np.sin(np.radians(angle))
-    [line], [edge] = (deviations(photo_of(noise() - 30 * dark)) for dark in (abs(across) < 1, across > 0))
+    [line], [edge] = (windows(photo_of(noise() - 30 * dark)) for dark in (abs(across) < 1, across > 0))
     bright, dark = line.ridges[:2, ~line.rim].max(axis=1)
     assert dark > 0.6 > max(bright, edge.ridges[:2, ~edge.rim].max())
 
 
 def test_a_slanting_grain_makes_no_line_with_its_mirror_image():
     streaks = np.random.default_rng(1).normal(0, 40, 300)[np.add(*np.indices((132, 132)))]
-    [seen] = deviations(photo_of(noise(132) + ndimage.gaussian_filter(streaks, 0.7)))
+    [seen] = windows(photo_of(noise(132) + ndimage.gaussian_filter(streaks, 0.7)))
     assert seen.ridges[:, seen.rim].max() < seen.ridges[:, ~seen.rim].max() + 0.35
 
 
 def test_exposure_and_bit_depth_cancel():
     photo = photo_of(noise())
-    [dim], [bright] = deviations(photo), deviations(Photo(photo.pixels.astype(np.uint16) * 200))
+    [dim], [bright] = windows(photo), windows(Photo(photo.pixels.astype(np.uint16) * 200))
     np.testing.assert_allclose(dim.texture, bright.texture, atol=1e-3)
     np.testing.assert_allclose(dim.ridges, bright.ridges, atol=1e-3)
 
@@ -86,6 +91,6 @@ def test_exposure_and_bit_depth_cancel():
 def test_what_lies_under_the_mask_has_no_effect():
     photo, mask = photo_of(noise(192)), np.hypot(*np.indices((192, 192)) - 96) < 90
     other = np.where(mask, photo.pixels, 255).astype(np.uint8)
-    for one, two in zip(deviations(Photo(photo.pixels, mask)), deviations(Photo(other, mask)), strict=True):
+    for one, two in zip(windows(Photo(photo.pixels, mask)), windows(Photo(other, mask)), strict=True):
         assert np.array_equal(one.texture, two.texture)
         assert not one.cells[0, 0]

@@ -1,6 +1,5 @@
 import pickle
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,29 +12,7 @@ from sidelight.errors import ImageError, OptionError, StorageError, TrainingErro
 from sidelight.io.archive import read_archive, write_archive
 from sidelight.rendering.flaws import FLAWS, add_flaw
 from sidelight.rendering.shading import render
-from sidelight.rendering.surfaces import procedural_surface
-
-SIDE = 192
-LIGHTS = [(45, 45), (170, 25), (300, 60)]
-
-
-@cache
-def piece(number, kind="leather"):
-    return procedural_surface(kind, size=SIDE, piece=number)
-
-
-def good(count=6, kind="leather"):
-    return [render(piece(number, kind), *LIGHTS[0], seed=number) for number in range(count)]
-
-
-def damaged(kind="stain", light=LIGHTS[0]):
-    surface, mask = add_flaw(piece(10), kind, size=28, seed=1)
-    return render(surface, *light), mask
-
-
-def touches(defect, mask):
-    x, y, width, height = defect.box
-    return mask[y : y + height, x : x + width].sum() > mask.sum() / 2
+from tests.models.inspection.parts import LIGHTS, SIDE, damaged, good, noisy, overlap, piece, sound, touches
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +71,35 @@ def test_a_region_or_a_mask_picks_what_is_inspected(inspector):
     [found] = inspector.inspect([pair], region=(SIDE, 0, SIDE, SIDE))
     assert touches(found.defects[0], np.pad(mask, ((0, 0), (SIDE, 0))))
     assert not found.heat[left].any()
+
+
+@pytest.mark.parametrize("kind", FLAWS)
+def test_a_region_round_a_defect_keeps_its_verdict(inspector, kind):
+    photo, _ = damaged(kind)
+    [whole] = inspector.inspect([photo])
+    [close] = inspector.inspect([photo], region=whole.defects[0].box)
+    assert (close.label, close.score, close.defects[0]) == ("part", whole.score, whole.defects[0])
+    assert close.coverage == pytest.approx(np.prod(whole.defects[0].box[2:]) / SIDE**2)
+
+
+@pytest.mark.parametrize("side", [12, 50])
+def test_a_black_spot_keeps_the_product_and_has_its_own_box_and_area(side):
+    photos, spot = good(17, "plaster"), np.pad(np.ones((side, side), bool), ((70, 122 - side), (51, 141 - side)))
+    [found] = sl.Inspector().fit(photos[1:]).inspect([np.where(spot[..., None], np.uint8(10), photos[0])])
+    [defect] = found.defects
+    assert found.label == "part"
+    assert overlap(defect.box, spot) > 0.65
+    assert side**2 <= defect.area <= (side + 4) ** 2
+
+
+def test_the_box_of_a_crack_that_fades_holds_all_of_it():
+    rows, columns = np.indices((SIDE, SIDE))
+    crack = (abs(rows - 20 - 0.7 * columns) < 1.2) & (columns > 15) & (columns < 175)
+    clean = [noisy(np.full((SIDE, SIDE), 180), seed) for seed in range(7)]
+    [found] = sl.Inspector().fit(clean[1:]).inspect([noisy(clean[0] - crack * np.interp(columns, (15, 175), (90, 9)))])
+    [defect] = found.defects
+    assert overlap(defect.box, crack) > 0.85
+    assert defect.area < 3 * crack.sum()
 
 
 def test_print_is_excused_only_where_good_parts_carry_it(inspector):
@@ -198,9 +204,14 @@ def test_a_file_with_any_field_changed_or_lost_is_called_damaged(inspector, tmp_
                 sl.load_model(path)
 
 
-def test_a_stored_inspector_goes_on_giving_its_answers():
-    found = sl.load_model(Path(__file__).parents[1] / "stored" / "inspector.npz").inspect([good(2)[1], damaged()[0]])
-    assert [one.score for one in found] == pytest.approx([0.448, 1.527], rel=0.02)
+def test_an_inspector_of_format_2_goes_on_giving_its_answers_and_says_once_what_it_cannot_check(caplog, tmp_path):
+    old, photos = sl.load_model(Path(__file__).parents[1] / "stored" / "inspector.npz"), [good(2)[1], damaged()[0]]
+    assert [one.score for one in old.inspect(photos)] == pytest.approx([0.448, 1.527], rel=0.02)
+    assert "bluer" in old.inspect([noisy(sound() * np.array([0.45, 0.7, 1.1]))])[0].reason
+    [notice] = caplog.messages
+    assert "broken, cut short, covered" in notice
+    old.save(tmp_path / "again")
+    assert sl.load_model(tmp_path / "again").inspect(photos) == old.inspect(photos)
 
 
 def test_the_deep_inspector_finds_a_defect_and_survives_saving(tmp_path):

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from sidelight.models.inspection.exemplars import coreset, hold_out, residuals
-from sidelight.models.inspection.findings import HeatMap
-from sidelight.models.inspection.tail import Tail
+from sidelight.models.inspection.tail import Tail, oddness
 
 
 @pytest.mark.parametrize("photos", [1, 4, 20])
@@ -32,14 +31,17 @@ def test_a_residual_is_from_the_nearest_exemplar_that_is_not_barred():
 @pytest.mark.parametrize("photos", [1, 2, 9])
 def test_no_held_out_window_is_excused_by_itself(photos):
     points = list(np.random.default_rng(0).normal(size=(photos, 36, 6)))
-    _, held_out = hold_out(points, [np.argwhere(np.ones((6, 6)))] * photos, 500)
+    _, held_out = hold_out(points, [np.argwhere(np.ones((6, 6)))] * photos, range(photos), 500)
     assert len(held_out) == photos
     assert min(np.linalg.norm(residuals(*arguments), axis=1).min() for arguments in held_out) > 0.1
 
 
-def test_a_crack_that_fades_in_parts_is_one_defect_and_the_worst_comes_first():
-    cells = np.zeros((10, 10), np.float32)
-    cells[1, 1:6], cells[9, 9], cells[5, 5] = [1.1, 0.9, 1.2, 0.9, 1.1], 3, 0.95
-    worst, crack = HeatMap(cells, (100, 0, 75, 75), (200, 200)).defects()
-    assert (worst.box, worst.area, worst.score) == ((164, 64, 11, 11), 9, 3)
-    assert (crack.box, crack.area) == ((100, 0, 56, 24), 3 * 64)
+def test_photos_of_one_piece_never_excuse_each_other():
+    pieces = np.random.default_rng(0).normal(size=(5, 36, 6))
+    _, held_out = hold_out(list(pieces.repeat(3, axis=0)), [None] * 15, np.arange(15) // 3, 500)
+    assert min(np.linalg.norm(residuals(*arguments), axis=1).min() for arguments in held_out) > 0.1
+
+
+def test_two_strays_do_not_hide_each_other():
+    peaks = np.random.default_rng(0).normal(0, 0.1, (10, 1)) + np.array([[2], [2], *[[0]] * 8])
+    assert (oddness(peaks, np.array([0.1])) > 3).tolist() == [True] * 2 + [False] * 8

@@ -63,7 +63,9 @@ def inspect(
         picture_of = overlay_paths.for_photos(paths, overlays, [model_file, mask])
     form = Format.CSV if watch and form is Format.TABLE else form
     places = {Format.TABLE: ["worst box"], Format.CSV: ["boxes"], Format.JSON: []}[form]
-    columns = ["path", "label", "passed", "score", "defects", *places, "reason"]
+    columns = ["path", "label", "passed", "score", "defects", *places, "reason", "coverage"]
+    if form is Format.TABLE:  # The longest column goes last.
+        columns[-2:] = "coverage", "reason"
 
     def judge(path: Path) -> dict[str, Any]:
         photo = load_photo(keep_background(path) if whole else path, mask=mask)
@@ -88,7 +90,7 @@ def inspect(
         for position, record in run(judge, paths, progress=job.progress, on_skip=refuse):
             records[position] = record
     rows = [{"path": str(paths[position]), **record} for position, record in records.items()]
-    print_records(rows, columns, form, {"score": "{:.2f}".format})
+    print_records(rows, columns, form, {"score": "{:.2f}".format, "coverage": "{:.0%}".format})
     job.finish()
 
 
@@ -102,9 +104,10 @@ def _record(found: "Inspection", form: Format) -> dict[str, Any]:
         "worst box": boxes[0] if boxes else None,
         "boxes": " ".join(boxes),
         "reason": found.reason,
+        "coverage": found.coverage,
     }
 
 
 def _refusal(error: Exception) -> dict[str, Any]:
     """A photo that cannot be inspected keeps its row, so that a program which looks for failures sees it."""
-    return {"label": None, "passed": False, "score": None, "reason": str(error)}
+    return {"label": None, "passed": False, "score": None, "reason": str(error), "coverage": 0.0}

@@ -48,7 +48,7 @@ def train(
 ) -> None:
     """Learn surfaces from photos under several lights, or good parts to inspect others against."""
     from sidelight.io.collections.collection import read_collection
-    from sidelight.io.collections.mvtec import read_good_parts
+    from sidelight.io.collections.good_parts import read_good_parts
     from sidelight.models.kinds import KINDS, require
     from sidelight.models.storage import read_model, save_model
 

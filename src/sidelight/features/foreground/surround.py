@@ -34,7 +34,7 @@ CRISP = 0.85
 """A row of pixels that is not mixed with the background has this share of the contrast a little further in."""
 
 
-def inside_surround(channels: Pixels) -> Bools | None:
+def inside_surround(channels: Pixels, expected: bool = False) -> Bools | None:
     """Which pixels of (H, W, 1 or 3) show the sample, or None if it lies on no plain background."""
     height, width, _ = channels.shape
     stride, rounding = max(1, min(height, width) // GRID_SIDE), ROUNDING * (channels.dtype.kind == "u")
@@ -47,10 +47,10 @@ def inside_surround(channels: Pixels) -> Bools | None:
     contrast = _contrast(channels[::stride, ::stride], background)
     body = _unreached(ndimage.median_filter(depths, (1, OUTVOTING)), *contrast.shape)
     sample = ndimage.minimum_filter(body, 2 * EDGE + 1)
-    if (
-        body.all()
-        or not _is_broad(sample, stride)
-        or np.median(rims[rims >= 0]) < SHARP * np.median(contrast[sample])
+    if body.all() or not _is_broad(sample, stride, 0 if expected else NARROWEST_BAND):
+        return None
+    if not expected and (
+        np.median(rims[rims >= 0]) < SHARP * np.median(contrast[sample])
         or _is_pattern(sample, like_background=contrast < tolerance)
         or not _is_placed_like_a_sample(body)
     ):
@@ -76,11 +76,11 @@ def _unreached(depths: Ints, height: int, width: int) -> Bools:
     return np.asarray((rows >= top) & (rows < height - bottom) & (columns >= left) & (columns < width - right))
 
 
-def _is_broad(sample: Bools, stride: int) -> bool:
+def _is_broad(sample: Bools, stride: int, band: float) -> bool:
     """Whether a square fits inside that is too large for a spot or a scratch."""
     from scipy import ndimage
 
-    side = max(-(-SMALLEST_SAMPLE // stride), int(_runs_out(sample) * NARROWEST_BAND * min(sample.shape)))
+    side = max(-(-SMALLEST_SAMPLE // stride), int(runs_out(sample) * band * min(sample.shape)))
     return bool(ndimage.minimum_filter(sample, side, mode="constant").any())
 
 
@@ -93,12 +93,12 @@ def _is_pattern(sample: Bools, like_background: Bools) -> bool:
     if np.bincount(ndimage.label(sample)[0][sample]).max() < sample.sum() / MOST_PIECES:
         return True
     within = like_background[bounds(sample)]
-    return _runs_out(sample) and any(ndimage.label(within.all(axis))[1] > 1 for axis in (0, 1))
+    return runs_out(sample) and any(ndimage.label(within.all(axis))[1] > 1 for axis in (0, 1))
 
 
 def _is_placed_like_a_sample(body: Bools) -> bool:
     """One that lies wholly in the photo may have any shape. One that runs out of it needs two signs of three."""
-    if not _runs_out(body):
+    if not runs_out(body):
         return True
     outline = np.argwhere(_rim(body, beyond=True))
     off_line = np.linalg.svdvals(outline - outline.mean(axis=0))[-1] / np.sqrt(len(outline))
@@ -108,7 +108,8 @@ def _is_placed_like_a_sample(body: Bools) -> bool:
     return sum(map(bool, (is_straight, is_central, leaves_corners))) >= 2
 
 
-def _runs_out(mask: Bools) -> bool:
+def runs_out(mask: Bools) -> bool:
+    """Whether it reaches the photo's edge."""
     return bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
 
 

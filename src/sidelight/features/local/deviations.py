@@ -3,26 +3,17 @@
 Whatever the light does to the whole surface cancels, and no feature has a direction, so a turn cancels too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
-from math import sqrt
-from typing import NamedTuple
 
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
 from sidelight.features.jet.arithmetic import Pointer, address, least, most
-from sidelight.features.local.contrast import CHROMA, GREY, ChromaSums, GreySums, contrast_sums
-from sidelight.features.local.padding import Level, pyramid
-from sidelight.features.local.ridges import ridge_strengths
+from sidelight.features.local.cells import Cells, LevelPair
+from sidelight.features.local.contrast import CHROMA, GREY, ChromaSums, GreySums
 from sidelight.jit import kernel, routine
-from sidelight.photo import Photo
 
-CELL = 8
-"""The step between windows at the finest scale, in pixels. A window is 3 × 3 cells. Each scale doubles both."""
-LEAST_CELLS, LEAST_ROWS = 10, 6
-"""A coarser scale is used if it leaves the area of a square of this many cells, and this many on the shorter side."""
 RIDGES = 4
 GRADIENTS = np.s_[:2]
 """The texture features that are the log mean gradient, at the two levels that the ridges are found at."""
@@ -55,39 +46,10 @@ class Deviations:
     """(cell rows, cell columns), true at the middle of each window, in the windows' order."""
 
 
-class _Cells(NamedTuple):
-    """What one level of the pyramid holds in each cell."""
-
-    sums: Floats
-    """The `GreySums`, then the `ChromaSums` of each colour plane."""
-    ridges: Floats
-    side: int
-    """In pixels of the level."""
-
-
-def count_scales(shape: tuple[int, int]) -> int:
-    """How many scales a photo of this shape is seen at.
-
-    >>> count_scales((128, 128)), count_scales((512, 512)), count_scales((256, 4096))
-    (1, 3, 3)
-    """
-    widest = min(sqrt(shape[0] * shape[1]) / LEAST_CELLS, min(shape) / LEAST_ROWS)
-    return max(1, int(widest / CELL).bit_length())
-
-
-def deviations(photo: Photo) -> list[Deviations]:
-    """The windows of a photo at each scale, finest first. A mask may leave a scale, and those after it, with none."""
-    count = count_scales(photo.shape)
-    levels = [
-        _measure(level, CELL // 2 if index else CELL) for index, level in enumerate(islice(pyramid(photo), count + 1))
-    ]
+def deviations(pairs: Sequence[LevelPair]) -> list[Deviations]:
+    """The windows at each of a photo's `cell_scales`. A mask may leave a scale, and those after it, with none."""
     scales = []
-    for scale, pair in enumerate(pairwise(levels)):
-        rows, columns = (-(-side // (CELL << scale)) for side in photo.shape)
-        fine, coarse = (
-            _Cells(np.ascontiguousarray(cells.sums[:, :rows, :columns]), cells.ridges[:, :rows, :columns], cells.side)
-            for cells in (_merged(pair[0]) if scale else pair[0], pair[1])
-        )
+    for scale, (fine, coarse) in enumerate(pairs):
         cells = (fine.sums[0] > 0) & (coarse.sums[0] > 0)
         if not cells.any():
             break
@@ -95,23 +57,13 @@ def deviations(photo: Photo) -> list[Deviations]:
     return scales
 
 
-def _measure(level: Level, side: int) -> _Cells:
-    return _Cells(
-        contrast_sums(level.planes, level.weights, side), ridge_strengths(level.planes[0], level.weights, side), side
-    )
+def outlying(rows: Floats, count: float) -> Floats:
+    """(rows, 1): what lies `count` deviations over each row's median, judged by its lower half, which defects spare."""
+    low, median = np.quantile(rows[:, :: rows.shape[1] // SAMPLE | 1], [0.16, 0.5], axis=1, keepdims=True)
+    return np.asarray(median + count * (median - low))
 
 
-def _merged(cells: _Cells) -> _Cells:
-    """In cells of twice the side."""
-
-    def merge(values: Floats, join: np.ufunc) -> Floats:
-        rows = join(values[:, ::2], values[:, 1::2])
-        return np.asarray(join(rows[..., ::2], rows[..., 1::2]))
-
-    return _Cells(merge(cells.sums, np.add), merge(cells.ridges, np.maximum), 2 * cells.side)
-
-
-def _compare(fine: _Cells, coarse: _Cells, cells: Bools, rim: int) -> Deviations:
+def _compare(fine: Cells, coarse: Cells, cells: Bools, rim: int) -> Deviations:
     chosen = np.flatnonzero(cells)
 
     def around(values: Floats, reach: int, largest: bool = False) -> Floats:

@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from sidelight.errors import CollectionError
-from sidelight.io.collections.collection import Collection, read_collection
 from sidelight.io.collections.folders import find_photos, require_photos
+from sidelight.io.collections.grades import Grade, grade_of
 from sidelight.io.files import PathLike
 from sidelight.wording import natural_order, printable
 
@@ -34,8 +34,8 @@ class ProductFolder:
     folder: Path
 
     def training_photos(self) -> list[Path]:
-        good = self.folder / "train" / GOOD
-        return [good / name for name in require_photos(good, all_files=True).names]
+        folders = _good_folders(self.folder, "")
+        return [good / name for good in folders for name in require_photos(good, all_files=True).names]
 
     def specimens(self) -> list[Specimen]:
         """Every subfolder of test/ but good/ holds defective parts. The mask of NAME.jpg is NAME_mask or NAME."""
@@ -48,7 +48,7 @@ class ProductFolder:
             if len(name.parts) == 1:
                 raise CollectionError(f"{printable(test / name)}: move it into {GOOD}, or a subfolder for its defect")
             mask = masks.get((name.parent, name.stem))
-            specimens.append(Specimen(test / name, str(name), name.parts[0].lower() != GOOD, mask))
+            specimens.append(Specimen(test / name, str(name), grade_of(name.parts[0]) is not Grade.GOOD, mask))
         return specimens
 
 
@@ -56,25 +56,12 @@ def find_products(folder: PathLike) -> list[ProductFolder]:
     """The folder itself if it holds train/good, or else those below it that do. Empty for any other layout."""
     root = Path(folder)
     for depth in range(MOST_DEPTH + 1):
-        if found := [good.parents[1] for good in root.glob(f"{'*/' * depth}train/{GOOD}/")]:
+        if found := [good.parents[1] for good in _good_folders(root, "*/" * depth)]:
             names = {path.relative_to(root).as_posix() if depth else root.resolve().name: path for path in found}
             return [ProductFolder(name, names[name]) for name in sorted(names, key=natural_order)]
     return []
 
 
-def read_good_parts(folder: PathLike) -> Collection:
-    """The photos that an inspector may learn from, labelled by product: train/good, or all of a plain collection."""
-    if products := find_products(folder):
-        photos = [(path, product.name) for product in products for path in product.training_photos()]
-        return Collection([path for path, _ in photos], [name for _, name in photos], None)
-    collection = read_collection(folder)
-    if GOOD not in map(str.lower, collection.labels):
-        return collection
-    if others := sorted({label for label in collection.labels if label.lower() != GOOD}):
-        raise CollectionError(
-            f"{printable(folder)}: an inspector learns from good parts alone, and would take {printable(others[0])} "
-            f"for one more product; name the subfolder {GOOD}"
-        )
-    # "Failed: good" would be a poor verdict, so the product is named after the folder above.
-    name = next((part for part in reversed(Path(folder).resolve().parts) if part.lower() not in (GOOD, "train")), GOOD)
-    return Collection(collection.paths, [name] * len(collection.paths), None)
+def _good_folders(root: Path, within: str) -> list[Path]:
+    folders = root.glob(f"{within}[Tt][Rr][Aa][Ii][Nn]/*/")
+    return sorted(folder for folder in folders if grade_of(folder.name) is Grade.GOOD)

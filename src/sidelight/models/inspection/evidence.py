@@ -13,9 +13,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from sidelight.arrays import Bools, Floats, Ints
-from sidelight.features.local.deviations import GRADIENTS, RIDGES, SAMPLE, Deviations
+from sidelight.features.local.deviations import GRADIENTS, RIDGES, SAMPLE, Deviations, outlying
 from sidelight.models.inspection.exemplars import OVERLAP, hold_out, residuals
-from sidelight.models.inspection.tail import Tail
+from sidelight.models.inspection.tail import Tail, oddness
 
 CHANNELS = 1 + RIDGES
 """Kinds of evidence at each scale: the texture, and each ridge."""
@@ -47,6 +47,8 @@ MOST_RUNS = 2048
 """Training keeps only the worst windows of a large photo: two from each of this many runs."""
 SOUGHT_SHARE, LEAST_SOUGHT, COOL = 0.06, 128, 0.8
 """An excuse is sought for this share of the hottest windows, for at least this many, and for all over this heat."""
+UNUSUAL = 3.0
+"""A window stands out if its evidence is this many robust deviations over the median of its photo."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,18 @@ class Scale:
         cells[seen.cells] = np.sqrt(np.einsum("fw,fw->w", whitened, whitened) + 1)
         return np.asarray(cells / np.exp(self.inner.limits(len(seen.rim), 0.01)[0]))
 
+    def unusual(self, seen: Deviations) -> tuple[Bools, Bools]:
+        """The cells whose windows stand out from their photo; and those of them that a good window excuses."""
+        points = self.whitening.points(seen)
+        evidence = _channels(points)
+        limits = outlying(np.vstack([evidence[:1], seen.ridges]), UNUSUAL)
+        standing = (evidence > limits).any(axis=0)
+        left, _ = _excused(points[standing], self.whitening.offset(seen), *self._searched)
+        cells = np.zeros((2, *seen.cells.shape), bool)
+        cells[0, seen.cells] = standing
+        cells[1, cells[0]] = (left <= limits).all(axis=0)
+        return cells[0], cells[1]
+
     def _allowance(self, seen: Deviations, windows: Ints, over: Floats, offset: Floats) -> Floats:
         """What the log limits of some `windows` gain, given how far `over` a cool heat their nearest markings are."""
         relit, ridges = min(1, np.sqrt(np.square(offset[: -RIDGES - 1]).mean()) / RELIT), over[1:]
@@ -173,23 +187,30 @@ class GoodWindows(NamedTuple):
         return cls(worst, np.argwhere(seen.cells)[kept], seen.texture[:, :: count // SAMPLE | 1].copy(), count)
 
 
-def fit_scale(photos: Sequence[GoodWindows]) -> Scale:
-    """Learn one scale from the good photos of a product."""
+def fit_scale(photos: Sequence[GoodWindows], pieces: Sequence[int]) -> tuple[Scale, Floats]:
+    """Learn one scale from the good photos of a product, which show these `pieces`; and the `oddness` of each."""
     whitening = _fit_whitening(photos)
     points = [whitening.points(photo.worst) for photo in photos]
-    exemplars, held_out = hold_out(points, [photo.places for photo in photos], EXEMPLARS)
+    exemplars, held_out = hold_out(points, [photo.places for photo in photos], pieces, EXEMPLARS)
     evidence = [
         _excused(own, whitening.offset(photo.worst), others, _are_markings(others), barred)[0]
         for photo, (own, others, barred) in zip(photos, held_out, strict=True)
     ]
     counts = [photo.count for photo in photos]
     whole = Tail.fit(evidence, counts, PRIOR)
-    inner = [(e[:, ~photo.worst.rim], photo.count) for e, photo in zip(evidence, photos, strict=True)]
-    inner = [pair for pair in inner if pair[0].size]
-    tail = Tail.fit([e for e, _ in inner], [count for _, count in inner], PRIOR) if inner else whole
+    inner = [e[:, ~photo.worst.rim] for e, photo in zip(evidence, photos, strict=True)]
+    rows = [row for row, own in enumerate(inner) if own.size]
+    tail = Tail.fit([inner[row] for row in rows], [counts[row] for row in rows], PRIOR) if rows else whole
+    odd = _oddness(evidence, counts, whole)
+    if rows:
+        odd[rows] = np.maximum(odd[rows], _oddness([inner[row] for row in rows], [counts[row] for row in rows], tail))
     excused = [_channels(own)[0].max() - left[0].max() for own, left in zip(points, evidence, strict=True)]
     sameness = max(0.0, float(np.median(excused) + np.log(LEFT_VARIED)))
-    return Scale(whitening, exemplars.astype(np.float16), tail, whole, sameness)
+    return Scale(whitening, exemplars.astype(np.float16), tail, whole, sameness), odd
+
+
+def _oddness(evidence: Sequence[Floats], counts: Sequence[int], tail: Tail) -> Floats:
+    return oddness(np.array([own.max(axis=1) for own in evidence]) - tail.growth * np.log(counts)[:, None], PRIOR)
 
 
 def _fit_whitening(photos: Sequence[GoodWindows]) -> Whitening:

@@ -41,20 +41,21 @@ def residuals(points: Floats, exemplars: Floats, barred: Bools | None = None) ->
 
 
 def hold_out(
-    points: Sequence[Floats], places: Sequence[Ints], count: int
+    points: Sequence[Floats], places: Sequence[Ints], pieces: Sequence[int], count: int
 ) -> tuple[Floats, list[tuple[Floats, Floats, Bools | None]]]:
     """The exemplars of all photos, and for each photo the arguments of `residuals` that leave its own out.
 
-    `places` are the points' cells, and `count` is how many exemplars each group of photos keeps.
+    `places` are the points' cells, and `count` is how many exemplars each group of photos keeps. Photos that show the
+    same one of the `pieces` are held out together, where there is any other piece.
     A lone photo can be compared only with itself, so each window is then barred from those that overlap it.
     """
     if len(points) == 1:
         chosen = coreset(points[0], 2 * count)
         barred = np.abs(places[0][:, None] - places[0][chosen]).max(axis=2) < OVERLAP
         return points[0][chosen], [(points[0], points[0][chosen], barred)]
-    # Neighbours in the list are often one part, photographed again, so they are held out together.
-    folds = np.array_split(np.arange(len(points)), min(FOLDS, len(points)))
+    groups = np.unique(pieces if len(set(pieces)) > 1 else range(len(points)), return_inverse=True)[1] % FOLDS
+    folds = [np.flatnonzero(groups == group).tolist() for group in range(groups.max() + 1)]
     pooled = (np.concatenate([points[photo] for photo in fold]) for fold in folds)
     kept = [fold[coreset(fold, count)] for fold in pooled]
     others = [np.concatenate(kept[:index] + kept[index + 1 :]) for index in range(len(folds))]
-    return np.concatenate(kept), [(points[p], others[index], None) for index, fold in enumerate(folds) for p in fold]
+    return np.concatenate(kept), [(own, others[group], None) for own, group in zip(points, groups, strict=True)]

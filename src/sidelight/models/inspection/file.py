@@ -1,15 +1,21 @@
 """The keys of an inspector's file."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from sidelight.features.local.blocks import Evenness
+from sidelight.features.statistics import positions
 from sidelight.models.inspection.evidence import CHANNELS, Scale, Whitening
-from sidelight.models.inspection.model import InspectorModel, Product
+from sidelight.models.inspection.model import InspectorModel
+from sidelight.models.inspection.product import Framing, Layout, Product
 from sidelight.models.inspection.second_opinion import GoodPatches
 from sidelight.models.inspection.tail import Tail
+from sidelight.models.inspection.whole import OUTLINE, STATISTICS
+from sidelight.models.labels import Labels
 from sidelight.models.schema import CLASSES, FLOAT, Array, Part, Record, Setting, Stored
 
 
@@ -76,17 +82,45 @@ _PATCHES = Record(
     exemplars=Array("exemplars", FLOAT, "exemplars 384"),
     tail=Part("tail", _tail(1)),
 )
-_PRODUCTS = Several(
-    Product,
-    statistics=Array("statistics", FLOAT, "photos statistics"),
-    has_colour=Setting("has_colour", bool),
-    scales=Part("scales", _SCALES),
-    patches=Part("patches", _PATCHES, optional=True),
+_LAYOUT = Record(
+    Layout,
+    framing=Part("framing", Record(Framing, on_background=Setting("on_background", bool), area=Setting("area", float))),
+    evenness=Array("evenness", FLOAT, f"photos {len(Evenness._fields)}"),
+    outlines=Array("outlines", FLOAT, f"photos {OUTLINE}"),
 )
-SCHEMA = Record(
-    InspectorModel,
-    classes=CLASSES,
-    products=Part("products", _PRODUCTS),
-    false_alarms=Setting("false_alarms", float),
-    statistic_names=Setting("statistic_names", str, many=True),
-)
+
+
+def _model(
+    classes: Labels, products: tuple[Product, ...], false_alarms: float, statistic_names: tuple[str, ...]
+) -> InspectorModel:
+    """With the stored statistics in today's order, which may have gained some since."""
+
+    def in_order(product: Product) -> Product:
+        if product.statistics.shape[1] != len(statistic_names):
+            raise ValueError("its statistics do not fit their names")
+        rows = np.zeros((len(product.statistics), len(STATISTICS)), np.float32)
+        rows[:, positions(statistic_names)] = product.statistics
+        return replace(product, statistics=rows)
+
+    return InspectorModel(classes, tuple(map(in_order, products)), false_alarms)
+
+
+def _schema(**newer: Part) -> Record:
+    products = Several(
+        Product,
+        statistics=Array("statistics", FLOAT, "photos statistics"),
+        has_colour=Setting("has_colour", bool),
+        scales=Part("scales", _SCALES),
+        patches=Part("patches", _PATCHES, optional=True),
+        **newer,
+    )
+    return Record(
+        _model,
+        classes=CLASSES,
+        products=Part("products", products),
+        false_alarms=Setting("false_alarms", float),
+        statistic_names=Setting("statistic_names", str, many=True),
+    )
+
+
+SCHEMAS = {2: _schema(), 3: _schema(layout=Part("layout", _LAYOUT, optional=True))}

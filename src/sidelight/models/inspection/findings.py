@@ -1,85 +1,33 @@
-"""What an inspector says about a photo: the heat map, and the defects in it."""
+"""What an inspector finds in a photo, and the verdict that follows."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from sidelight.arrays import Bools, Floats, Ints
-from sidelight.features.local.deviations import CELL
+from sidelight.arrays import Bools, Floats
+from sidelight.errors import NoTextureError
+from sidelight.features.foreground.surround import bounds
+from sidelight.features.local.cells import CELL
+from sidelight.models.inspection.extents import Extent
+from sidelight.models.inspection.faults import Fault
+from sidelight.models.inspection.heat_map import HeatMap
+from sidelight.models.inspection.surface import Surface
 from sidelight.photo import Region
-
-JOINING_HEAT = 0.85
-"""Places over the limit are one defect if this much heat joins them, as along a crack that fades in parts."""
-WARMEST, FADING = 0.75, 100
-"""Away from its peaks a map stays under this share of the score, or of 1. The peaks fade into that by this power."""
-BOX_SHARE = 0.6
-"""A box holds what is at least this share of its defect's score. Coarse windows see a strong defect from far off."""
+from sidelight.wording import counted
 
 
 @dataclass(frozen=True)
 class Defect:
-    """One connected place where the heat is over the limit."""
+    """One place that fails the part. For a fault of the whole part, such as its focus, that is all of it."""
 
     box: Region
     """X, Y, width and height in pixels, from the top left of the whole upright photo."""
     area: int
-    """In pixels, to the nearest 8 × 8 cell. The heat spreads about 12 pixels beyond a defect, so it errs large."""
+    """In pixels."""
     score: float
     """Its highest heat."""
-
-
-@dataclass(frozen=True)
-class HeatMap:
-    """The heat of each cell of the surface, and where that lies in the photo. It is a 64th of the pixels' size."""
-
-    cells: Floats
-    box: Region
-    shape: tuple[int, int]
-    """Of the whole photo."""
-
-    def at(self, rows: Floats | Ints, columns: Floats | Ints) -> Floats:
-        """The heat where these rows and columns of the photo cross: 0 off the surface's box."""
-        x, y, width, height = self.box
-        heat = interpolate(self.cells, _in_cells(rows - y, height), _in_cells(columns - x, width))
-        heat[(rows < y) | (rows >= y + height)] = 0
-        heat[:, (columns < x) | (columns >= x + width)] = 0
-        return heat
-
-    def shaded(self, unlikeness: Floats) -> "HeatMap":
-        """With its cool parts redrawn from each cell's `unlikeness`. What is over the limit, and the peak, are kept.
-
-        Well under the limit, the highest of many channels is mostly noise, and says nothing of a defect's extent.
-        """
-        top = min(self.cells.max(), 1)
-        ground = WARMEST * unlikeness / (1 + unlikeness**4) ** 0.25
-        peaks = np.minimum(self.cells / top, 1) ** FADING
-        cells = np.where(self.cells > 1, self.cells, top * np.maximum(ground, peaks))
-        if not cells.all():  # A sliver of a cell at the surface's edge has no window, and takes its neighbour's heat.
-            cells = np.where(cells > 0, cells, ndimage.maximum_filter(cells, 3))
-        return replace(self, cells=cells)
-
-    def defects(self) -> list[Defect]:
-        """Worst first."""
-        if self.cells.max() <= 1:
-            return []
-        labels, _ = ndimage.label(self.cells > JOINING_HEAT, np.ones((3, 3)))
-        boxes = ndimage.find_objects(labels)
-        found = [self._defect(labels, label, boxes[label - 1]) for label in np.unique(labels[self.cells > 1])]
-        return sorted(found, key=lambda defect: -defect.score)
-
-    def _defect(self, labels: Ints, label: int, around: tuple[slice, slice]) -> Defect:
-        heat = np.where(labels[around] == label, self.cells[around], 0)
-        x, y, width, height = self.box
-        core: Bools = heat > max(1, BOX_SHARE * heat.max())
-        cells = np.argwhere(core)[:, ::-1] + (around[1].start, around[0].start)
-        starts, ends = cells * CELL, np.minimum((cells + 1) * CELL, (width, height))
-        # Each cell stands for the window around it.
-        first, last = np.maximum(starts.min(axis=0) - CELL, 0), np.minimum(ends.max(axis=0) + CELL, (width, height))
-        (across, down), (wide, high) = first.tolist(), (last - first).tolist()
-        return Defect((x + across, y + down, wide, high), int((ends - starts).prod(axis=1).sum()), float(heat.max()))
 
 
 @dataclass(frozen=True)
@@ -95,6 +43,8 @@ class Inspection:
     """Worst first."""
     reason: str | None
     """Why the part failed, in a few words; None if it passed."""
+    coverage: float
+    """The share of the photo that was inspected: all but any background, and what a mask or a region leaves out."""
     heat_map: HeatMap = field(repr=False, compare=False)
 
     @cached_property
@@ -103,18 +53,82 @@ class Inspection:
         return self.heat_map.at(*map(np.arange, self.heat_map.shape))
 
 
-def interpolate(grid: Floats, rows: Floats, columns: Floats) -> Floats:
-    """`grid` at every crossing of some fractional rows and columns: bilinear, and level beyond its edges."""
-    for axis, places in ((1, columns), (0, rows)):
-        places = places.clip(0, grid.shape[axis] - 1)
-        before = places.astype(np.intp)
-        step = np.diff(grid, axis=axis, append=grid.take([-1], axis)).take(before, axis)
-        step *= np.expand_dims(places - before, 1 - axis).astype(np.float32)
-        grid = np.add(step, grid.take(before, axis), out=step)
-    return grid
+class Finding(NamedTuple):
+    defect: Defect
+    reason: str | None
+    """None for a plain defect, which is only counted."""
+    pixels: Bools | None = None
+    step: int = 1
+    """Which pixels of its box it covers, at every `step`-th. None for all."""
+
+    @classmethod
+    def of_extent(cls, extent: Extent, part: Region, reason: str | None) -> "Finding":
+        """`part` is the box of the surface."""
+        rows, columns = bounds(extent.pixels)
+        (top, bottom), (left, right) = (
+            [min(int(cells.start * CELL + end * extent.step), side) for end in (span.start, span.stop)]
+            for cells, span, side in zip(extent.window, (rows, columns), part[:1:-1], strict=True)
+        )
+        box = part[0] + left, part[1] + top, right - left, bottom - top
+        area = min(int(extent.pixels.sum()) * extent.step**2, box[2] * box[3])
+        return cls(Defect(box, area, extent.score), reason, extent.pixels[rows, columns], extent.step)
+
+    @classmethod
+    def of_fault(cls, fault: Fault, surface: Surface) -> "Finding":
+        if fault.box is None:
+            return cls(Defect(surface.box, surface.photo.area, fault.heat), fault.reason)
+        return cls(Defect(_moved(fault.box, *surface.box[:2]), fault.area, fault.heat), fault.reason)
+
+    def lies_in(self, region: Region) -> bool:
+        window = _overlap(self.defect.box, region, self.step)
+        return window is not None and (self.pixels is None or bool(self.pixels[window].any()))
 
 
-def _in_cells(pixels: Floats | Ints, length: int) -> Floats:
-    """Each cell's own value falls on one pixel, so that the highest heat is the score."""
-    middles = np.minimum(np.arange(CELL // 2, length + CELL // 2, CELL), length - 1)
-    return np.asarray(np.interp(pixels, middles, np.arange(len(middles))))
+@dataclass(frozen=True)
+class Findings:
+    label: Any
+    found: list[Finding]
+    heat_map: HeatMap
+    mask: Bools | None
+    """Of the surface, within the heat map's box."""
+    foreignness: float
+    why_foreign: str | None
+
+    def moved(self, x: int, y: int, shape: tuple[int, int]) -> "Findings":
+        """As they are in a photo of this shape, of which theirs is a crop from that corner."""
+        found = [one._replace(defect=replace(one.defect, box=_moved(one.defect.box, x, y))) for one in self.found]
+        return replace(self, found=found, heat_map=HeatMap(self.heat_map.cells, _moved(self.heat_map.box, x, y), shape))
+
+    def within(self, region: Region) -> "Findings":
+        """Only the defects that reach into a region, and only its heat."""
+        found = [one for one in self.found if one.lies_in(region)]
+        hottest = max((one.defect.score for one in found), default=1)  # Heat spills over from a defect outside it.
+        return replace(self, found=found, heat_map=self.heat_map.within(region, hottest))
+
+    def verdict(self) -> Inspection:
+        found, heat = sorted(self.found, key=lambda one: -one.defect.score), self.heat_map
+        defects, plain = [one.defect for one in found], sum(one.reason is None for one in found)
+        # Plain defects are found against a product, so they mean little without one.
+        reasons = [one.reason or (None if self.why_foreign else counted(plain, "defect")) for one in found]
+        score = max(
+            float(heat.cells.max()), defects[0].score if defects else 0, self.foreignness * (self.label is None)
+        )
+        window = _overlap(heat.box, heat.shown or heat.box)
+        surface = np.broadcast_to(True, heat.box[:1:-1]) if self.mask is None else self.mask
+        if window is None or not (area := surface[window].size if self.mask is None else surface[window].sum()):
+            raise NoTextureError("no texture: the region shows none of the part")
+        reason = "; ".join(filter(None, dict.fromkeys([self.why_foreign, *reasons]))) or None
+        return Inspection(self.label, not reason, score, defects, reason, float(area / np.prod(heat.shape)), heat)
+
+
+def _moved(box: Region, x: int, y: int) -> Region:
+    return box[0] + x, box[1] + y, box[2], box[3]
+
+
+def _overlap(box: Region, region: Region, step: int = 1) -> tuple[slice, slice] | None:
+    """The rows and columns of `box` that lie in `region`, counted in steps of so many pixels."""
+    x, y, width, height = _moved(region, -box[0], -box[1])
+    left, top, right, bottom = max(x, 0), max(y, 0), min(x + width, box[2]), min(y + height, box[3])
+    if left >= right or top >= bottom:
+        return None
+    return slice(top // step, -(-bottom // step)), slice(left // step, -(-right // step))

@@ -12,7 +12,7 @@ import numpy as np
 
 from sidelight.arrays import Bools, Floats
 from sidelight.models.inspection.exemplars import hold_out, residuals
-from sidelight.models.inspection.findings import interpolate
+from sidelight.models.inspection.heat_map import interpolate
 from sidelight.models.inspection.tail import Tail
 from sidelight.photo import Photo
 
@@ -64,8 +64,9 @@ def choose_zoom(shapes: Sequence[tuple[int, int]]) -> float:
     return float(np.clip(side, *SIDES) / side)
 
 
-def fit_patches(photos: Sequence[Patches], zoom: float) -> GoodPatches:
-    exemplars, held_out = hold_out([p.tokens for p in photos], [np.argwhere(p.grid) for p in photos], EXEMPLARS)
+def fit_patches(photos: Sequence[Patches], pieces: Sequence[int], zoom: float) -> GoodPatches:
+    places = [np.argwhere(photo.grid) for photo in photos]
+    exemplars, held_out = hold_out([photo.tokens for photo in photos], places, pieces, EXEMPLARS)
     evidence = [_log_distances(*arguments)[None] for arguments in held_out]
     # Only the tail's median is used, on which the prior has no bearing.
     tail = Tail.fit(evidence, [len(photo.tokens) for photo in photos], prior=np.ones(1))

@@ -6,7 +6,7 @@ That widens by itself when the photos are few. A peak also grows with the log of
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -43,17 +43,36 @@ class Tail:
 
         `prior` is the standard deviation of each channel's peak, as expected before any photo is seen.
         """
-        count, peaks = len(evidence), np.array([photo.max(axis=1) for photo in evidence])
+        peaks = np.array([photo.max(axis=1) for photo in evidence])
         bands = [
             np.mean([band.max(axis=1) for band in np.array_split(photo, min(BANDS, photo.shape[1]), axis=1)], axis=0)
             for photo in evidence
         ]
         growth = np.median(peaks - bands, axis=0) / np.log(BANDS)
-        peaks = peaks - growth * np.log(windows)[:, None]
-        variance = (PRIOR_PHOTOS * prior**2 + count * peaks.var(axis=0)) / (PRIOR_PHOTOS + count - 1)
-        return cls(peaks.mean(axis=0), growth, np.sqrt(variance * (1 + 1 / count)), count)
+        return replace(cls.of_peaks(peaks - growth * np.log(windows)[:, None], prior), growth=growth)
+
+    @classmethod
+    def of_peaks(cls, peaks: Floats, prior: Floats) -> "Tail":
+        """From (photos, channels) values that do not grow with the area."""
+        count = len(peaks)
+        return cls(peaks.mean(axis=0), np.zeros_like(prior), _deviation(peaks.var(axis=0), prior, count), count)
 
     def limits(self, windows: int, chance: float) -> Floats:
         """(channels,): what a good photo of this many windows exceeds with this chance, in each channel."""
         quantile = -stdtrit(min(PRIOR_PHOTOS + self.photos - 1, MOST_FREEDOM), chance)
         return np.asarray(self.mean + self.growth * np.log(windows) + quantile * self.deviation, np.float32)
+
+
+def oddness(peaks: Floats, prior: Floats) -> Floats:
+    """How many deviations each of (photos, channels) `peaks` lies over the rest, in its worst channel that is not NaN.
+
+    It rests on medians, so a few strays cannot hide one another.
+    """
+    over = peaks - np.median(peaks, axis=0)
+    variance = np.square(1.48 * np.median(np.abs(over), axis=0))
+    return np.asarray(np.fmax.reduce(over / _deviation(variance, prior, len(peaks)), axis=1))
+
+
+def _deviation(variance: Floats, prior: Floats, count: int) -> Floats:
+    pooled = (PRIOR_PHOTOS * prior**2 + count * variance) / (PRIOR_PHOTOS + count - 1)
+    return np.asarray(np.sqrt(pooled * (1 + 1 / count)))

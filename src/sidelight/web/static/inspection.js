@@ -19,10 +19,12 @@ export function drawInspection(query) {
   set("passed", { textContent: badge, className: `badge ${busy ? "working" : value?.passed ? "good" : "bad"}` });
   if (!value) return null;
 
-  const { label, passed, score, reason, defects, overlay } = value;
+  const { label, passed, score, reason, coverage, defects, overlay } = value;
   const known = label !== null;
   set("product", { textContent: known ? `${label}: ${passed ? "no defect found" : reason}` : "Unknown product" });
-  set("score-text", { textContent: known ? `Score ${score.toFixed(2)}. A part fails above 1.` : `It is of ${reason}.` });
+  const seen = coverage < 0.995 ? ` ${Math.round(100 * coverage)}% of the photo was inspected.` : "";
+  const scored = `Score ${score.toFixed(2)}. A part fails above 1.${seen}`;
+  set("score-text", { textContent: known ? scored : `It is of ${reason}.` });
   // Defects are found against a product, so they mean nothing without one.
   fill("defects", known ? defects : [], ({ box: [x, y, width, height], score }) =>
     entry({ name: score.toFixed(2), note: `${width} × ${height} pixels at ${x}, ${y}` }),
