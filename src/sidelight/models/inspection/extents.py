@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from sidelight.arrays import Bools, Floats
+from sidelight.arrays import Bools, Floats, Ints
 from sidelight.features.local.cells import CELL
 from sidelight.features.local.deviations import SURROUND, outlying
 from sidelight.features.local.padding import OFFSET
@@ -56,17 +56,16 @@ def extents(
     Any cells in `patch` are a defect whose reach is known already, so nothing is followed from them.
     """
     warm = ndimage.label(heat > JOINING_HEAT, _NEIGHBOURS)[0]
-    np.maximum.at(peaks := np.zeros(warm.max() + 1, heat.dtype), warm[heat > 1], heat[heat > 1])
-    cores = (heat > 1) & (heat >= CORE_SHARE * peaks[warm])
+    cores = (heat > 1) & (heat >= CORE_SHARE * _peaks(heat, warm)[warm])
     seeds = ndimage.maximum_filter(cores, 2 * SURROUND + 1) & (warm > 0) | (fine_heat > 1)
-    windows = _joined(unusual | (fine_heat > 1), seeds)
+    windows = _joined(unusual | (fine_heat > JOINING_HEAT), seeds)
     cells = np.logical_or.reduce([windows, *(_joined(line & ~excused, seeds | windows) for line in _lines(surface))])
     cells |= cores & ~np.isin(warm, warm[cells])
     cells |= ndimage.minimum_filter(ndimage.maximum_filter(cells, 3), 3) & surface.scales[0].cells  # Closes slits.
-    defects = ndimage.label(cells | (peaks[warm] > 1), _NEIGHBOURS)[0]
-    scores = ndimage.maximum(heat, defects, range(1, defects.max() + 1)).tolist()
+    defects = ndimage.label(cells | seeds, _NEIGHBOURS)[0]
+    scores = _peaks(heat, defects)[1:].tolist()
     for label, found in enumerate(ndimage.find_objects(defects * cells), 1):
-        if scores[label - 1] <= 1:
+        if found is None or scores[label - 1] <= 1:
             continue
         rows, columns = (slice(max(0, side.start - SURROUND), side.stop + SURROUND) for side in found)
         own = (defects[rows, columns] == label) & cells[rows, columns]
@@ -75,6 +74,12 @@ def extents(
         hottest = own & (fine_heat[rows, columns] > fine_heat[rows, columns][own].max() / 2)
         traced = _trace(surface.photo, rows, columns, own, hottest, cells[rows, columns])
         yield Extent((rows, columns), is_patch, scores[label - 1], *traced)
+
+
+def _peaks(heat: Floats, labels: Ints) -> Floats:
+    """The highest heat under each label, or 0 if that is within the limit."""
+    np.maximum.at(peaks := np.zeros(labels.max() + 1, heat.dtype), labels[heat > 1], heat[heat > 1])
+    return peaks
 
 
 def _joined(cells: Bools, seeds: Bools) -> Bools:

@@ -21,6 +21,8 @@ from sidelight.wording import naming, printable
 
 FALSE_ALARMS = 0.02
 MOST_FALSE_ALARMS = 0.5
+MISFIT = 0.25
+"""Added to a part's distance from a product whose outline or print it lacks. It decides among those of one surface."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ class InspectorModel:
 
         def unlikeness(product: Product, surface: Surface) -> tuple[bool, float]:
             part, wholes = product.overview(surface), product.wholes
-            return foreignness(wholes.heat(part, self.false_alarms)) > 1, wholes.distance(part)
+            heat = wholes.heat(part, self.false_alarms)
+            misfits = max(heat[cue] for cue in ("shorter", "narrower", "shape", "faded")) > 1
+            return foreignness(heat) > 1, wholes.distance(part) + MISFIT * misfits
 
         if len(self.products) == 1:
             return 0

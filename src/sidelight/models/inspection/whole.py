@@ -36,10 +36,12 @@ ENOUGH_PHOTOS = 12
 """Fewer show little of how real parts differ, and get only part of those shares."""
 CHANCES = np.geomspace(0.001, 0.5, 28)
 """Drift is tabulated at these chances of being exceeded."""
+UNKNOWN_COLOUR = 2.0
+"""A colour that cannot be compared counts as about its limit, so that a grey product gains no advantage."""
 OUTLINE = 2 + DIRECTIONS
 """An outline is kept as its size, then its profile."""
 
-_TELLING = [CUES.index(cue) for cue in ("shorter", "narrower", "colour", "structure")]
+_TELLING = [CUES.index(cue) for cue in ("colour", "structure")]
 _COLOUR = positions(["mean_r@0", "mean_y@0"])
 _FINE, _COARSE = (positions(at_levels(["energy", "blob_energy", "grain_energy"], [level])) for level in (1, 3))
 """Each three add up to the log energy in a level's finest band. That of level 0 is mostly the sensor's noise."""
@@ -121,9 +123,9 @@ class GoodWholes:
         return dict(zip(CUES, np.fmax(heat, 0).tolist(), strict=True))
 
     def distance(self, part: Overview) -> float:
-        """From the good parts, by the cues that tell products apart, in units that are the same for every product."""
-        steps = (self.values(part) - self.origins) / _drift(self.priors, np.full(len(CUES), 0.05))
-        return float(np.nansum(np.square(steps[_TELLING])))
+        """From the good parts, in surface and in colour: squared, in units that are the same for every product."""
+        steps = self.values(part) / _drift(self.priors, np.full(len(CUES), 0.05))
+        return float(np.square(np.nan_to_num(steps[_TELLING], nan=UNKNOWN_COLOUR)).sum())
 
     def margins(self, false_alarms: float) -> Floats:
         """How far over its mean each cue may go. That is always further than a good part has gone."""
