@@ -70,7 +70,7 @@ def real_defects(sets: dict[str, list[Parts]]) -> Iterator[Table]:
     yield Table(
         "Real defects",
         f"{READING} Each product is learnt from its 8 to 24 good training photos. A figure is the mean over a set's "
-        f"products, then over the four sets; the fabrics have no masks. Pixels are pooled over all test photos, at "
+        f"products, then over the six sets; the fabrics have no masks. Pixels are pooled over all test photos, at "
         f"every {PIXEL_STEP}th each way. PatchCore uses ResNet-18 and 2,000 patches. DINOv2 patches is the distance to "
         "the nearest good patch of DINOv2-small, at 224 to 448 pixels, averaged over the worst 1%. Their limit is the "
         f"largest held-out training score. The inspector's settings were chosen by looking at these photos. "

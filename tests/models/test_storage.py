@@ -72,7 +72,7 @@ def test_a_model_whose_parts_do_not_fit_is_damaged(tmp_path, name, value, cause)
 
 @pytest.mark.parametrize("meta", [{}, {"method": ["lissajous"], "settings": {}}, {"method": "labels", "settings": {}}])
 def test_a_file_cannot_name_a_module_to_import(tmp_path, meta):
-    write_archive(tmp_path / "bad.npz", "model", FORMAT_VERSION, meta, {})
+    write_archive(tmp_path / "bad.npz", "model", 2, meta, {})
     with pytest.raises(StorageError, match="damaged"):
         read_model(tmp_path / "bad.npz")
 
@@ -88,18 +88,18 @@ def test_a_model_from_a_newer_release_is_refused_and_left_alone(tmp_path):
 
 @pytest.fixture(scope="module", params=[hemisphere.train, train], ids=["hemisphere", "lissajous"])
 def saved(request, tmp_path_factory):
-    """The JSON values and the arrays of each kind of model."""
+    """The version, the JSON values and the arrays of each kind of model."""
     path = tmp_path_factory.mktemp("saved") / "model.npz"
     save_model(request.param(*collection([0, 60, 120, 200])), path)
-    return read_archive(path, "model", FORMAT_VERSION)[1:]
+    return read_archive(path, "model", FORMAT_VERSION)
 
 
 def test_no_array_can_go_missing_or_lose_a_row_unnoticed(saved, tmp_path):
-    meta, arrays = saved
+    version, meta, arrays = saved
     for name in arrays:
         others = {other: array for other, array in arrays.items() if other != name}
         for damaged in (others, others | {name: arrays[name][1:]}):
-            write_archive(tmp_path / "bad.npz", "model", FORMAT_VERSION, meta, damaged)
+            write_archive(tmp_path / "bad.npz", "model", version, meta, damaged)
             with pytest.raises(StorageError, match="damaged"):
                 read_model(tmp_path / "bad.npz")
 
@@ -108,7 +108,7 @@ SHARED = r"^(kept\.)?recogniser\."
 
 
 def test_the_manual_lists_every_field(saved):
-    meta, arrays = saved
+    _, meta, arrays = saved
     page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
     assert [name for name in meta["settings"] | arrays if f"`{re.sub(SHARED, '', name)}`" not in page] == []
 

@@ -149,7 +149,7 @@ def test_an_empty_belt_fails_and_so_do_two_parts_that_touch(belt_inspector):
 def test_training_says_when_the_sizes_differ_too_much_to_tell_a_short_part(caplog):
     photos = [laid(photo, (side > COLUMNS) & (side > ROWS)) for photo, side in zip(good(6), [90, 190] * 3, strict=True)]
     by_size = sl.Inspector().fit(photos, ["small", "large"] * 3)
-    found = by_size.inspect([laid(sound(), (COLUMNS < side) & (ROWS < side)) for side in (90, 190, 140)])
+    found = by_size.inspect([laid(sound(), (side > COLUMNS) & (side > ROWS)) for side in (90, 190, 140)])
     assert [(one.label, one.passed) for one in found] == [("small", True), ("large", True), ("large", False)]
     assert not caplog.messages
     sl.Inspector().fit(photos)
