@@ -24,7 +24,7 @@ PRODUCTS, PIECES = 1200, 8
 STYLES = ("plain", "printed", "plain", "on a belt", "printed")
 """The products take turns at these."""
 OF_OUTLINE, OF_PRINT = ("shorter", "narrower", "larger", "shape"), ("faded", "misplaced")
-SIDE, SLANTS, ZOOM, CASTS = 176, (20, 60), 0.015, (0.01, 0.02)
+SIDE, SLANTS, ZOOM, CASTS = 176, (20, 60), 0.025, (0.01, 0.02)
 """A turned photo of this side stays on its piece. The distance and the white balance vary with these deviations."""
 LEVELS = 0.2, 0.8
 """Of exposure. At the top, a glossy part burns out in places."""
@@ -70,7 +70,7 @@ def _product(seed: int, scans: Sequence[Surface], style: str) -> tuple[Overview,
         outline[SIDE // 2 - down : SIDE // 2 + down, SIDE // 2 - across : SIDE // 2 + across] = 255
     else:
         cv2.ellipse(outline, (SIDE // 2, SIDE // 2), (across + 20, down + 20), 0, 0, 360, 255, -1)
-    framing, mottle, photos = Framing(style == "on a belt", np.inf), log_uniform(random, *MOTTLE), []
+    framing, mottle, photos = Framing(style == "on a belt", np.inf, 0), log_uniform(random, *MOTTLE), []
     for number, piece in enumerate(pieces):
         view, own = np.eye(2), camera
         if number >= PIECES:

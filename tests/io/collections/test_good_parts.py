@@ -34,15 +34,19 @@ def test_each_product_may_have_its_own_good_and_bad_and_those_left_out_are_named
     assert "left out 2 images in ash/NG and oak/NG" in caplog.text
 
 
+def test_a_subfolder_named_good_vouches_for_a_product_of_any_name(tmp_path):
+    assert read(tmp_path, "masks/good", "normal/good") == {"masks/good": "masks", "normal/good": "normal"}
+
+
 def test_names_that_only_contain_a_grade_are_products(tmp_path):
-    names = ["cork", "goods", "masks", "normal oak"]
+    names = ["cork", "goods", "masks", "normal oak", "IO-100", "KO-12"]
     assert read(tmp_path, *names) == dict(zip(names, names, strict=True))
 
 
 @pytest.mark.parametrize(
     ("root", "folders", "advice"),
     [
-        ("oak", ["OK", "dents"], "name the subfolder OK"),
+        ("oak", ["OK", "dents"], "give it only OK"),
         ("oak", ["a", "rejects"], "without rejects"),
         ("NG", ["."], "NG"),
     ],

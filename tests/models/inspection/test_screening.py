@@ -43,8 +43,21 @@ def test_strays_are_named_and_widen_no_limit(strays, caplog):
 
 def test_a_mark_that_two_photos_share_is_allowed(caplog):
     inspector = sl.Inspector().fit([*good(9), ringed(11), ringed(12)])
-    assert not caplog.messages
+    assert caplog.messages == [
+        "images[9] and images[10]: share a mark that the other good photos lack, so it is allowed"
+    ]
     assert all(found.passed for found in inspector.inspect([ringed(13), sound()]))
+
+
+def test_two_shots_of_one_defective_part_do_not_vouch_for_each_other(caplog):
+    sl.Inspector().fit([noisy(flawed(11, "stain"), seed) for seed in range(2)] + good(9))
+    assert caplog.text.count("left out") == 2
+
+
+def test_one_grey_photo_does_not_cost_a_product_its_colour(caplog):
+    inspector = sl.Inspector().fit([sound()[..., 1], *good(6)])
+    assert "images[0]: left out, as it is grey" in caplog.text
+    assert "bluer" in inspector.inspect([noisy(sound() * np.array([0.45, 0.7, 1.1]))])[0].reason
 
 
 def test_many_shots_of_a_few_pieces_do_not_tighten_the_limit():

@@ -35,8 +35,8 @@ def belt_inspector():
 
 @pytest.mark.parametrize(
     ("gap", "level"),
-    [(COLUMNS > 125, 3), (ROWS < 77, 200), (ROWS > 163, 0), (ROWS + COLUMNS < 96, 3)],
-    ids=["a third missing", "covered", "lost rows", "a corner gone"],
+    [(COLUMNS > 125, 3), (ROWS < 77, 200), (ROWS > 163, 0), (ROWS + COLUMNS < 96, 3), (COLUMNS < 130, 3)],
+    ids=["a third missing", "covered", "lost rows", "a corner gone", "most missing"],
 )
 def test_a_gap_in_a_part_that_fills_its_photo_is_the_defect(inspector, gap, level):
     [found] = inspector.inspect([noisy(np.where(gap[..., None], level, sound()))])
@@ -58,6 +58,11 @@ def test_a_shadow_over_half_the_part_fails_but_a_lamp_that_falls_off_does_not(in
     shaded, sloping = inspector.inspect([noisy(sound() * gains[..., None]) for gains in (shadow, slope)])
     assert (shaded.label, sloping.passed) == ("part", True)
     assert "of the part is darker than the rest" in shaded.reason
+
+
+def test_a_part_that_fails_in_a_burnt_out_photo_is_said_to_be_over_exposed(inspector):
+    [found] = inspector.inspect([noisy(sound() * 3.0)])
+    assert found.reason.endswith("% of it is over-exposed")
 
 
 def test_a_blurred_photo_is_out_of_focus(inspector):
@@ -128,6 +133,12 @@ def test_a_part_that_is_broken_in_two_fails(belt_inspector):
     assert "a piece is missing" in turned.reason
 
 
+def test_a_part_is_found_on_a_belt_that_has_grown_grainy(belt_inspector):
+    photo, grain = laid(sound()), np.random.default_rng(0).normal(16, 7, (BELT, BELT, 1))
+    [found] = belt_inspector.inspect([noisy(np.where(photo < 12, grain, photo))])
+    assert found.passed
+
+
 def test_a_chip_has_its_box_and_fails_only_a_region_that_holds_it(belt_inspector):
     chip, margin = np.hypot(ROWS, COLUMNS - 90) < 20, (BELT - SIDE) // 2
     photo = laid(sound(), ~chip)
@@ -135,8 +146,43 @@ def test_a_chip_has_its_box_and_fails_only_a_region_that_holds_it(belt_inspector
     assert overlap(found.defects[0].box, np.pad(chip, margin)) > 0.4
     assert not belt_inspector.inspect([photo], region=(110, 30, 90, 90))[0].passed
     assert belt_inspector.inspect([photo], region=(80, 150, 100, 90))[0].passed
-    with pytest.raises(ImageError, match="none of the part"):
+    with pytest.raises(ImageError, match="shows 0 pixels of the part"):
         belt_inspector.inspect([photo], region=(0, 0, 50, 50))
+
+
+def test_a_mask_that_cuts_a_part_is_no_damage_but_one_round_its_belt_hides_none(belt_inspector):
+    rows, columns = np.indices((BELT, BELT))
+    for mask in (columns < 170, np.hypot(rows - 64, columns - 64) > 30):
+        assert belt_inspector.inspect([laid(sound())], mask=mask)[0].passed
+    assert not belt_inspector.inspect([laid(sound(), COLUMNS < 115)], mask=columns > 20)[0].passed
+
+
+def test_a_region_picks_one_of_two_parts(belt_inspector):
+    photo = np.hstack([laid(sound()), laid(sound(), COLUMNS < 100)])
+    left, right = (belt_inspector.inspect([photo], region=(x, 0, BELT, BELT))[0] for x in (0, BELT))
+    assert (left.passed, right.passed) == (True, False)
+
+
+def test_a_board_that_runs_through_its_photo_may_be_any_length_but_must_not_end():
+    boards = [laid(photo)[64:256] for photo in (sound(), *good(6))]
+    ended = np.where(np.arange(SIDE)[:, None, None] > 160, np.uint8(4), boards[0])
+    found = sl.Inspector().fit(boards[1:]).inspect([boards[0][:130], ended, laid(sound(), COLUMNS < 150)[64:256]])
+    assert [one.passed for one in found] == [True, False, False]
+
+
+def test_a_small_piece_of_a_good_part_passes_and_a_stranger_fails_at_any_rate():
+    inspector = sl.Inspector().fit(good(13)[:10] + good(13)[11:])
+    assert all(
+        found.passed for found in inspector.inspect([sound()[at : at + 48, at : at + 48] for at in (0, 60, 120)])
+    )
+    assert inspector.set_params(false_alarms=1e-5).inspect(good(1, "gravel"))[0].label is None
+
+
+def test_a_region_beside_a_fixture_passes_and_one_too_small_to_tell_is_refused(inspector):
+    photo = np.hstack([sound(), noisy(np.full((SIDE, 40, 3), 230))])
+    assert inspector.inspect([photo], region=(0, 0, SIDE, SIDE))[0].score < 1
+    with pytest.raises(ImageError, match="too small"):
+        inspector.inspect([photo], region=(5, 5, 2, 2))
 
 
 def test_an_empty_belt_fails_and_so_do_two_parts_that_touch(belt_inspector):

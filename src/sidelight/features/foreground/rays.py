@@ -47,8 +47,12 @@ class _Line(NamedTuple):
     last: int
 
 
-def cast_rays(channels: Pixels, rays: int, stride: int, rounding: float) -> tuple[bool, Ints, Floats, Colour, float]:
+def cast_rays(
+    channels: Pixels, rays: int, stride: int, rounding: float, expected: bool = False
+) -> tuple[bool, Ints, Floats, Colour, float]:
     """Cast `rays` from each side of (H, W, 1 or 3), in steps of `stride` pixels.
+
+    A background that is `expected` may have a grain of its own, as a belt has.
 
     Returns:
         Whether most rays leave a plain background at a sharp edge. For each ray from the top, bottom, left and right,
@@ -57,7 +61,9 @@ def cast_rays(channels: Pixels, rays: int, stride: int, rounding: float) -> tupl
     """
     depths, rims, corners = np.zeros((4, rays), np.int64), np.empty((4, rays)), np.empty((4, 2, 4))
     rims.fill(-1)
-    clear, background, tolerance = _cast(channels, _sides(*channels.shape), stride, rounding, corners, depths, rims)
+    clear, background, tolerance = _cast(
+        channels, _sides(*channels.shape), stride, rounding, 1.0 if expected else CAMERA_NOISE, corners, depths, rims
+    )
     has_edge = clear >= 0 and 2 * np.count_nonzero(rims > clear) > np.count_nonzero(rims >= 0)
     return bool(has_edge), depths, rims, background, tolerance
 
@@ -78,7 +84,14 @@ def _sides(height: int, width: int, count: int) -> Ints:
 
 @kernel
 def _cast(
-    channels: Pixels, sides: Ints, stride: int, rounding: float, corners: Floats, depths: Ints, rims: Floats
+    channels: Pixels,
+    sides: Ints,
+    stride: int,
+    rounding: float,
+    grain: float,
+    corners: Floats,
+    depths: Ints,
+    rims: Floats,
 ) -> tuple[float, Colour, float]:
     """Fill the last three. Gives the least contrast of a clear rim, or -1; the background; and what ends a ray."""
     (height, width, count), rays = channels.shape, depths.shape[1]
@@ -91,7 +104,7 @@ def _cast(
     background, noise = (plainest[0], plainest[1], plainest[2]), most(plainest[3], rounding)
     contrast, brightness = _probe(_Line(address(channels, 0), count, count - 1), height, width, background)
     tolerance = most(DISTINCT * noise / 2, TOLERANCE * contrast)
-    if contrast <= _clear_step(noise, brightness):
+    if contrast <= _clear_step(noise, grain * brightness):
         return -1.0, background, tolerance
 
     total, steps, started = 0.0, 0, 0
@@ -114,13 +127,13 @@ def _cast(
                 total, steps, started = total + noise, steps + own_depths[ray], started + 1
     # The less of the frame is plain, the likelier that is chance, and the clearer the edge has to be.
     doubt = np.sqrt(4 * rays / most(started, 1))
-    return _clear_step(most(total / most(steps, 1), rounding), brightness) * doubt, background, tolerance
+    return _clear_step(most(total / most(steps, 1), rounding), grain * brightness) * doubt, background, tolerance
 
 
 @helper
-def _clear_step(noise: float, brightness: float) -> float:
-    """The least contrast that sets a sample apart from a background with so much noise."""
-    return noise * (DISTINCT if noise < CAMERA_NOISE * brightness else DISTINCT_FROM_GRAIN)
+def _clear_step(noise: float, grain: float) -> float:
+    """The least contrast that sets a sample apart from a background with so much noise, plain if under `grain`."""
+    return noise * (DISTINCT if noise < grain else DISTINCT_FROM_GRAIN)
 
 
 @routine

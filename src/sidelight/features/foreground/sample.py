@@ -31,14 +31,15 @@ def cut_to_surface(photo: Photo, surface: Bools | None) -> Photo:
 def find_surface(photo: Photo, expected: bool = False) -> Bools | None:
     """Which pixels show the surface: those of the photo's own mask, less a plain surround. None means all of them.
 
-    Where a surround is `expected`, whatever it leaves is the surface, however unlike a sample that looks.
+    Where a surround is `expected`, whatever it leaves is the surface, however unlike a sample that looks. But a mask
+    may have taken the surround's place.
     """
     if photo.keeps_background or min(photo.shape) < SMALLEST_SAMPLE:
         return photo.mask
     channels = photo.channels if photo.mask is None else surround_under_mask(photo.channels, photo.mask)
     if channels is None:
         return photo.mask
-    sample = inside_surround(channels, expected)
+    sample = inside_surround(channels, expected and photo.mask is None)
     if sample is None:
         return photo.mask
     return sample if photo.mask is None else sample & photo.mask

@@ -39,7 +39,7 @@ def inside_surround(channels: Pixels, expected: bool = False) -> Bools | None:
     height, width, _ = channels.shape
     stride, rounding = max(1, min(height, width) // GRID_SIDE), ROUNDING * (channels.dtype.kind == "u")
     for rays in (SCOUTS, GRID_SIDE):
-        has_edge, depths, rims, background, tolerance = cast_rays(channels, rays, stride, rounding)
+        has_edge, depths, rims, background, tolerance = cast_rays(channels, rays, stride, rounding, expected)
         if not has_edge:
             return None
     from scipy import ndimage  # Slow to import, and few photos get this far.

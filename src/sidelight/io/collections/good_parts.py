@@ -28,11 +28,11 @@ def read_good_parts(folder: PathLike) -> Collection:
     others: dict[Grade | None, list[str]] = {grade: [] for grade in (*Grade, None)}
     for path, label in zip(collection.paths, collection.labels, strict=True):
         within = path.relative_to(root).parent
-        grades = [grade for name in (*within.parts, label) if (grade := grade_of(name))]
-        grade = max(grades, default=None)
+        grades = [grade for name in (label, *within.parts) if (grade := grade_of(name))]
+        grade = Grade.DEFECTIVE if Grade.DEFECTIVE in grades else grades[-1] if grades else None
         others[grade].append(within.as_posix() if within.parts else label)
         if grade is Grade.GOOD:
-            good[path] = _product_name(root) if grade_of(label) else label
+            good[path] = label if not grade_of(label) or any(map(grade_of, within.parts[1:])) else _product_name(root)
     _, defective, masks, unnamed = (sorted(set(names)) for names in others.values())
     if not good and not defective:
         return collection
@@ -41,7 +41,7 @@ def read_good_parts(folder: PathLike) -> Collection:
     if unnamed:
         raise CollectionError(
             f"{printable(root)}: {ADVICE}, and would take {printable(unnamed[0])} for one more product; "
-            f"name the subfolder {printable(min(others[Grade.GOOD]))}"
+            f"give it only {printable(min(others[Grade.GOOD]))}, or put each product's photos in a subfolder named good"
         )
     if left_out := len(collection.paths) - len(good):
         notice = "%s: left out %s in %s, as %s"

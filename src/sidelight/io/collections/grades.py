@@ -1,14 +1,12 @@
 """What a folder's name says about the parts in it."""
 
 import re
-from enum import IntEnum
+from enum import Enum
 
 from sidelight.wording import fold
 
 
-class Grade(IntEnum):
-    """Where folders within each other disagree, the later of these holds."""
-
+class Grade(Enum):
     GOOD = 1
     DEFECTIVE = 2
     MASKS = 3
@@ -29,5 +27,7 @@ def grade_of(name: str) -> Grade | None:
     >>> [grade_of(name) for name in ("OK", "1_abnormal_dir", "oak")]
     [<Grade.GOOD: 1>, <Grade.DEFECTIVE: 2>, None]
     """
-    letters = re.sub(r"[\W\d_]", "", fold(name))
-    return next((grade for grade, names in _NAMES.items() if re.fullmatch(f"({names})({_NOUNS})?", letters)), None)
+    letters = re.sub(r"^\d[\W_]*|[\W_]", "", fold(name))  # A longer number makes a product's code, such as "IO-100".
+    return next(
+        (grade for grade, names in _NAMES.items() if re.fullmatch(f"({names})({_NOUNS})?[0-9]?", letters)), None
+    )

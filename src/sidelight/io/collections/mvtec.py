@@ -39,7 +39,7 @@ class ProductFolder:
 
     def specimens(self) -> list[Specimen]:
         """Every subfolder of test/ but good/ holds defective parts. The mask of NAME.jpg is NAME_mask or NAME."""
-        test, truth = self.folder / "test", self.folder / "ground_truth"
+        test, truth = next(self.folder.glob("[Tt][Ee][Ss][Tt]/"), self.folder / "test"), self.folder / "ground_truth"
         names = map(PurePosixPath, require_photos(test, all_files=True).names)
         drawn = map(PurePosixPath, find_photos(truth, all_files=True).names if truth.is_dir() else ())
         masks = {(name.parent, name.stem.removesuffix("_mask")): truth / name for name in drawn}

@@ -201,7 +201,8 @@ def fit_scale(photos: Sequence[GoodWindows], pieces: Sequence[int]) -> tuple[Sca
     inner = [e[:, ~photo.worst.rim] for e, photo in zip(evidence, photos, strict=True)]
     rows = [row for row, own in enumerate(inner) if own.size]
     tail = Tail.fit([inner[row] for row in rows], [counts[row] for row in rows], PRIOR) if rows else whole
-    odd = _oddness(evidence, counts, whole)
+    # Two defective photos may excuse each other, so a photo is also odd by the evidence that it had before.
+    odd = np.maximum(*(_oddness(each, counts, whole) for each in (evidence, list(map(_channels, points)))))
     if rows:
         odd[rows] = np.maximum(odd[rows], _oddness([inner[row] for row in rows], [counts[row] for row in rows], tail))
     excused = [_channels(own)[0].max() - left[0].max() for own, left in zip(points, evidence, strict=True)]

@@ -12,10 +12,13 @@ from sidelight.features.local.blocks import odd_patches
 from sidelight.features.local.cells import CELL
 from sidelight.models.inspection.surface import Surface
 from sidelight.models.inspection.whole import UNEVEN, Overview
-from sidelight.photo import Region
+from sidelight.photo import Photo, Region
 
 HUES = {"redder": (1, 0.5), "yellower": (0, 1), "greener": (-1, 0.5), "bluer": (-0.5, -1)}
 """Their directions, as log red over green, and log yellow over blue."""
+BURNT_SHARE = 0.25
+CHIP = 0.2
+"""An outline that lacks more than this share cannot be fitted to a good one, so the piece gets no box."""
 SOFT = 0.75
 """Where a part is foreign, this much heat in its blur is worth a mention."""
 GAP = 1.0
@@ -64,14 +67,25 @@ def all_over(surface: Surface, part: Overview, good: Overview, heat: Mapping[str
     short = max(heat["shorter"], heat["narrower"])
     if max(short, heat["shape"]) <= 1:
         return
+    lost = 1 - part.areas[0] / np.median(good.areas)
     if short > 1 and surface.outline.pieces > 1:
         yield Fault(f"broken into {surface.outline.pieces} pieces", short, everywhere)
-    elif heat["shape"] > 1:
+    elif heat["shape"] > 1 and (short <= 1 or lost < CHIP):
         yield _misshapen(surface, good, max(short, heat["shape"]))
-    elif (lost := 1 - part.areas[0] / np.median(good.areas)) > 0:
-        yield Fault(f"{lost:.0%} of the part is missing", short, everywhere)
+    elif lost > 0:
+        yield Fault(f"{lost:.0%} of the part is missing", max(short, heat["shape"]), everywhere)
     else:
         yield Fault("of other proportions than good parts", short, everywhere)
+
+
+def burnt_out(photo: Photo) -> str | None:
+    """A remark on a part that is largely white in its photo, which may be why it failed."""
+    step = 1 + min(photo.shape) // 64
+    white = (photo.channels[::step, ::step] == photo.white).any(axis=2)
+    share = (
+        white.mean() if photo.mask is None else white[inside := photo.mask[::step, ::step]].sum() / max(1, inside.sum())
+    )
+    return f"{share:.0%} of it is over-exposed" if share > BURNT_SHARE else None
 
 
 def foreignness(heat: Mapping[str, float]) -> float:

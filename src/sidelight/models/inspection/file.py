@@ -84,7 +84,15 @@ _PATCHES = Record(
 )
 _LAYOUT = Record(
     Layout,
-    framing=Part("framing", Record(Framing, on_background=Setting("on_background", bool), area=Setting("area", float))),
+    framing=Part(
+        "framing",
+        Record(
+            Framing,
+            on_background=Setting("on_background", bool),
+            area=Setting("area", float),
+            span=Setting("span", float),
+        ),
+    ),
     evenness=Array("evenness", FLOAT, f"photos {len(Evenness._fields)}"),
     outlines=Array("outlines", FLOAT, f"photos {OUTLINE}"),
 )

@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sidelight.arrays import Bools, Floats
-from sidelight.errors import NoTextureError
+from sidelight.errors import TooSmallError
 from sidelight.features.foreground.surround import bounds
 from sidelight.features.local.cells import CELL
+from sidelight.features.signature.statistical import SMALLEST_SIDE
 from sidelight.models.inspection.extents import Extent
-from sidelight.models.inspection.faults import Fault
+from sidelight.models.inspection.faults import Fault, burnt_out
 from sidelight.models.inspection.heat_map import HeatMap
 from sidelight.models.inspection.surface import Surface
-from sidelight.photo import Region
+from sidelight.photo import Photo, Region
 from sidelight.wording import counted
+
+SLACK = CELL // 2
+"""How far a defect's edge may err, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +85,16 @@ class Finding(NamedTuple):
         return cls(Defect(_moved(fault.box, *surface.box[:2]), fault.area, fault.heat), fault.reason)
 
     def lies_in(self, region: Region) -> bool:
-        window = _overlap(self.defect.box, region, self.step)
-        return window is not None and (self.pixels is None or bool(self.pixels[window].any()))
+        """Whether most of it does, or it reaches further in than its edge may err."""
+        x, y, width, height = region
+        inner = x + SLACK, y + SLACK, width - 2 * SLACK, height - 2 * SLACK
+        return self._share_in(region) > 0.5 or self._share_in(inner) > 0
+
+    def _share_in(self, region: Region) -> float:
+        if (window := _overlap(self.defect.box, region, self.step)) is None:
+            return 0
+        pixels = np.broadcast_to(True, self.defect.box[:1:-1]) if self.pixels is None else self.pixels
+        return float(pixels[window].sum() / pixels.sum())
 
 
 @dataclass(frozen=True)
@@ -89,8 +102,9 @@ class Findings:
     label: Any
     found: list[Finding]
     heat_map: HeatMap
-    mask: Bools | None
-    """Of the surface, within the heat map's box."""
+    photo: Photo
+    """Cut to the heat map's box."""
+    has_pieces: bool
     foreignness: float
     why_foreign: str | None
 
@@ -102,8 +116,11 @@ class Findings:
     def within(self, region: Region) -> "Findings":
         """Only the defects that reach into a region, and only its heat."""
         found = [one for one in self.found if one.lies_in(region)]
-        hottest = max((one.defect.score for one in found), default=1)  # Heat spills over from a defect outside it.
-        return replace(self, found=found, heat_map=self.heat_map.within(region, hottest))
+        heat = self.heat_map.within(region, max((one.defect.score for one in found), default=None))
+        picked = replace(self, found=found, heat_map=heat)
+        if not found and self.label is not None and (area := picked._area()) < SMALLEST_SIDE**2 / 2:
+            raise TooSmallError(f"too small: the region shows {area} pixels of the part")
+        return picked
 
     def verdict(self) -> Inspection:
         found, heat = sorted(self.found, key=lambda one: -one.defect.score), self.heat_map
@@ -113,12 +130,17 @@ class Findings:
         score = max(
             float(heat.cells.max()), defects[0].score if defects else 0, self.foreignness * (self.label is None)
         )
-        window = _overlap(heat.box, heat.shown or heat.box)
-        surface = np.broadcast_to(True, heat.box[:1:-1]) if self.mask is None else self.mask
-        if window is None or not (area := surface[window].size if self.mask is None else surface[window].sum()):
-            raise NoTextureError("no texture: the region shows none of the part")
         reason = "; ".join(filter(None, dict.fromkeys([self.why_foreign, *reasons]))) or None
-        return Inspection(self.label, not reason, score, defects, reason, float(area / np.prod(heat.shape)), heat)
+        if reason and (remark := burnt_out(self.photo)):
+            reason += f"; {remark}"
+        return Inspection(self.label, not reason, score, defects, reason, self._area() / prod(heat.shape), heat)
+
+    def _area(self) -> int:
+        """The pixels of the part that were asked about."""
+        heat, mask = self.heat_map, self.photo.mask
+        if (window := _overlap(heat.box, heat.shown or heat.box)) is None:
+            return 0
+        return self.photo.channels[window][..., 0].size if mask is None else int(np.count_nonzero(mask[window]))
 
 
 def _moved(box: Region, x: int, y: int) -> Region:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import median, median_low
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from sidelight.models.inspection.surface import Surface
 from sidelight.models.inspection.whole import GoodWholes, Overview, outline_row, shipped_priors
 from sidelight.photo import Photo
 from sidelight.wording import naming
+
+Items = TypeVar("Items", Floats, Sequence[Any])
 
 MOST_WHOLES = 64
 """Of one product. More would add to the file, and little to its limits."""
@@ -31,6 +33,7 @@ class GoodPhoto(NamedTuple):
     outline: Floats
     shape: tuple[int, int]
     area: int
+    span: int
     has_colour: bool
     on_background: bool
     scales: list[GoodWindows]
@@ -46,7 +49,7 @@ class GoodPhoto(NamedTuple):
             surface = Surface.of(whole, part)
         photo, windows = surface.photo, [GoodWindows.of(seen) for seen in surface.scales]
         measures = surface.statistics, surface.evenness, outline_row(surface.outline)
-        return cls(*measures, photo.shape, photo.area, photo.has_colour, part is not whole.mask, windows)
+        return cls(*measures, photo.shape, photo.area, surface.span, photo.has_colour, part is not whole.mask, windows)
 
 
 def find_part(image: ImageLike, framing: Framing | None) -> tuple[Photo, Bools | None]:
@@ -58,7 +61,9 @@ def find_part(image: ImageLike, framing: Framing | None) -> tuple[Photo, Bools |
 
 def learn_framing(photos: Sequence[GoodPhoto]) -> Framing:
     on_background = sum(photo.on_background for photo in photos) > BACKGROUND_SHARE * len(photos)
-    return Framing(on_background, float(median(photo.area for photo in photos)))
+    return Framing(
+        on_background, float(median(photo.area for photo in photos)), float(median_low(photo.span for photo in photos))
+    )
 
 
 def in_pieces(photos: Sequence[GoodPhoto]) -> list[GoodPhoto]:
@@ -71,7 +76,7 @@ def in_pieces(photos: Sequence[GoodPhoto]) -> list[GoodPhoto]:
     while len(chain) < len(photos):
         lengths[chain[-1]] = np.inf
         chain.append(int((lengths - 2 * points @ points[chain[-1]]).argmin()))
-    some = points[:: -(-len(points) // MOST_WHOLES)]
+    some = at_most(points, MOST_WHOLES)
     pairs = np.linalg.norm(some[:, None] - some, axis=2)[np.triu_indices(len(some), 1)]
     links = np.linalg.norm(np.diff(points[chain], axis=0), axis=1)
     pieces = np.cumsum([0, *(links > SAME_PIECE * np.quantile(pairs, 0.25))]) if len(pairs) else [0]
@@ -80,8 +85,7 @@ def in_pieces(photos: Sequence[GoodPhoto]) -> list[GoodPhoto]:
 
 def overview(photos: Sequence[GoodPhoto], framing: Framing) -> Overview:
     statistics, layout = _wholes(photos, framing)
-    outlines = layout.outlines if framing.on_background else None
-    return Overview.of(statistics, all(photo.has_colour for photo in photos), layout.evenness, outlines)
+    return layout.overview(statistics, all(photo.has_colour for photo in photos))
 
 
 def summarise(photos: Sequence[GoodPhoto], framing: Framing) -> tuple[Product, Floats]:
@@ -92,10 +96,16 @@ def summarise(photos: Sequence[GoodPhoto], framing: Framing) -> tuple[Product, F
         scale, odd = fit_scale([photos[row].scales[octave] for row in rows], [photos[row].piece for row in rows])
         scales.append(scale)
         oddness[rows] = np.maximum(oddness[rows], odd)
-    statistics, layout = _wholes(photos[:: -(-len(photos) // MOST_WHOLES)], framing)
+    statistics, layout = _wholes(at_most(photos, MOST_WHOLES), framing)
     return Product(statistics, all(photo.has_colour for photo in photos), tuple(scales), layout), oddness
 
 
+def at_most(items: Items, count: int) -> Items:
+    """Evenly spaced."""
+    return items[:: -(-len(items) // count)]
+
+
 def _wholes(photos: Sequence[GoodPhoto], framing: Framing) -> tuple[Floats, Layout]:
-    statistics, evenness, outlines = (np.array([photo[field] for photo in photos], np.float32) for field in range(3))
+    rows = zip(*((photo.statistics, photo.evenness, photo.outline) for photo in photos), strict=True)
+    statistics, evenness, outlines = (np.array(column, np.float32) for column in rows)
     return statistics, Layout(framing, evenness, outlines)

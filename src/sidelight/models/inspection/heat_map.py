@@ -46,13 +46,15 @@ class HeatMap:
             cells = np.where(cells > 0, cells, ndimage.maximum_filter(cells, 3))
         return replace(self, cells=cells)
 
-    def within(self, region: Region, hottest: float) -> "HeatMap":
-        """Only that of a region, and no higher than `hottest`."""
+    def within(self, region: Region, hottest: float | None) -> "HeatMap":
+        """Only that of a region, and no higher than its `hottest` defect. Heat spills over from those outside it."""
         x, y = region[0] - self.box[0], region[1] - self.box[1]
         spans = ((y, y + region[3]), (x, x + region[2]))
         window = tuple(slice(max(0, start // CELL), max(0, -(-stop // CELL))) for start, stop in spans)
         cells = np.zeros_like(self.cells)
-        cells[window] = np.minimum(self.cells[window], hottest)
+        cells[window] = self.cells[window]
+        if cells.max() > 1:
+            np.minimum(cells, hottest or WARMEST, out=cells)
         return replace(self, cells=cells, shown=region)
 
 

@@ -70,7 +70,9 @@ class _Whole(NamedTuple):
     @classmethod
     def of(cls, product: Product, surface: Surface, false_alarms: float, seen: float = 1) -> "_Whole":
         part = product.overview(surface)
-        return cls(product, surface, false_alarms, part, product.wholes.heat(part, false_alarms, seen))
+        return cls(
+            product, surface, false_alarms, part, product.wholes.heat(part, false_alarms, surface.photo.area, seen)
+        )
 
     def without(self, cells: Bools, seen: float) -> "_Whole":
         """Leaving cells out may clear a cue, but never fails one."""
@@ -81,15 +83,20 @@ class _Whole(NamedTuple):
 def _without_defects(whole: _Whole, marks: Bools) -> tuple[_Whole, faults.Fault | None]:
     """Defects sway the whole, so it is judged by what their `marks` leave, and any patch that makes it uneven."""
     seen = 1 - marks[whole.surface.scales[0].cells].mean()
-    rest, tried = whole.without(marks, seen), []
+    rest = whole.without(marks, seen)
+    tried: list[tuple[_Whole, faults.Fault]] = []
     is_uneven = any(rest.cues[cue] > 1 for cue in UNEVEN)
     for patch in faults.uneven(whole.surface, whole.cues):
-        if not is_uneven and marks[patch.cells].mean() < 0.5:
+        if not (is_uneven or tried) and marks[patch.cells].mean() < 0.5:
             continue  # The marks made it uneven, and this is only the surface's own shading.
-        tried.append((whole.without(marks | maximum_filter(patch.cells, 3), seen), patch))
+        cells = maximum_filter(patch.cells, 3)
+        # A patch that is most of the photo has set its median, so the marks are then what is left of the part.
+        tried.append(
+            (whole.without(cells, 1 - patch.cells.mean()) if tried else whole.without(cells | marks, seen), patch)
+        )
         if faults.foreignness(tried[-1][0].cues) <= 1:
             return tried[-1]
-    return tried[0] if tried else (rest, None)
+    return min(tried, key=lambda pair: faults.foreignness(pair[0].cues), default=(rest, None))
 
 
 def _window_heat(product: Product, surface: Surface, false_alarms: float) -> tuple[Floats, Floats]:

@@ -57,7 +57,8 @@ class InspectorModel:
     def inspect(self, image: ImageLike, *, region: Region | None = None, mask: ImageLike | None = None) -> Inspection:
         """The verdict on one image, with places given in the whole of it. Only what lies in the `mask` is seen.
 
-        A `region` picks among the defects of the whole part. Where the image is no known part, the region is the part.
+        A `region` picks among the defects of the whole part. Where the image is not one known part, the region
+        is the part.
         """
         whole = load_photo(image, mask=mask)
         with naming(image):
@@ -65,7 +66,7 @@ class InspectorModel:
                 return self.findings(whole).verdict()
             crop, found = load_photo(whole, region=region), self.findings(whole)
             (x, y), (height, width) = map(int, region[:2]), crop.shape
-            if found.label is None:
+            if found.label is None or (not found.found and found.has_pieces):
                 with suppress(ImageError):  # A region that is too small or too plain is no known part either.
                     if (own := self.findings(crop, by_hand=True)).label is not None:
                         found = own.moved(x, y, whole.shape)
@@ -87,14 +88,15 @@ class InspectorModel:
             nearest = "good parts" if len(self.classes) == 1 else f"even the nearest, {printable(str(label))}"
             label, why = None, f"no known product: {judged.difference} {nearest}"
         heat = HeatMap(judged.heat, surface.box, photo.shape).shaded(judged.unlikeness)
-        return Findings(label, judged.found, heat, surface.photo.mask, judged.foreignness, why)
+        has_pieces = self.products[index].on_background and surface.outline.pieces > 1
+        return Findings(label, judged.found, heat, surface.photo, has_pieces, judged.foreignness, why)
 
     def _nearest(self, surfaces: list[Surface]) -> int:
         """The product that its own one of the `surfaces` is most like."""
 
         def unlikeness(product: Product, surface: Surface) -> tuple[bool, float]:
             part, wholes = product.overview(surface), product.wholes
-            heat = wholes.heat(part, self.false_alarms)
+            heat = wholes.heat(part, self.false_alarms, surface.photo.area)
             misfits = max(heat[cue] for cue in ("shorter", "narrower", "shape", "faded")) > 1
             return foreignness(heat) > 1, wholes.distance(part) + MISFIT * misfits
 

@@ -27,6 +27,8 @@ class Framing:
     on_background: bool
     area: float
     """Of a typical one, in pixels."""
+    span: float
+    """The side of their photos that they run right through, as a board does; or 0."""
 
     def part(self, photo: Photo, found: Bools | None) -> Bools | None:
         """Which pixels to inspect, given those that `find_surface` left.
@@ -46,6 +48,9 @@ class Layout:
     evenness: Floats
     outlines: Floats
     """They say nothing unless the parts lie on a background."""
+
+    def overview(self, statistics: Floats, has_colour: bool) -> Overview:
+        return Overview.of(statistics, has_colour, self.evenness, self.outlines if self.framing.on_background else None)
 
 
 @dataclass(frozen=True)
@@ -77,14 +82,18 @@ class Product:
 
     @cached_property
     def wholes(self) -> GoodWholes:
-        evenness = self.layout.evenness if self.layout else None
-        outlines = self.layout.outlines if self.layout and self.on_background else None
-        parts = Overview.of(self.statistics, self.has_colour, evenness, outlines)
-        return GoodWholes(parts, shipped_priors(self.is_printed))
+        priors = shipped_priors(self.is_printed)
+        if self.layout is None:
+            return GoodWholes(Overview.of(self.statistics, self.has_colour, None, None), priors)
+        return GoodWholes(self.layout.overview(self.statistics, self.has_colour), priors, self.layout.framing.area)
 
     def part(self, photo: Photo, found: Bools | None) -> Bools | None:
         return found if self.layout is None else self.layout.framing.part(photo, found)
 
     def overview(self, surface: Surface) -> Overview:
-        outline = outline_row(surface.outline)[None] if self.on_background and surface.has_outline else None
+        outline = None
+        if self.layout and self.on_background and surface.has_outline:
+            outline = outline_row(surface.outline)[None]
+            if self.layout.framing.span and surface.span:  # The photo sets such a part's length, and may be any size.
+                outline[0, :2] = np.log(sorted([self.layout.framing.span, surface.photo.area / surface.span])[::-1])
         return Overview.of(surface.statistics[None], surface.photo.has_colour, np.array([surface.evenness]), outline)

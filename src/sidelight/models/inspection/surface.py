@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from sidelight.arrays import Bools, Floats
 from sidelight.budget import reserve
 from sidelight.errors import TooSmallError
 from sidelight.features.foreground.outline import Outline
+from sidelight.features.foreground.rays import EDGE
 from sidelight.features.foreground.sample import cut_to_surface, require_size
-from sidelight.features.foreground.surround import bounds
+from sidelight.features.foreground.surround import GRID_SIDE, bounds
 from sidelight.features.local.blocks import Evenness, evenness
 from sidelight.features.local.cells import CELL, Cells, cell_scales
 from sidelight.features.local.deviations import Deviations, deviations
@@ -19,7 +21,7 @@ from sidelight.photo import Photo, Region
 
 PIXEL_BYTES = 20
 """The memory that measuring a part takes."""
-LEAST_REST = 0.2
+LEAST_REST = 0.1
 """A part can be recognised by what its defects leave of it, if they leave this share."""
 
 
@@ -38,6 +40,8 @@ class Surface:
     scales: list[Deviations]
     has_outline: bool
     """False if the part was picked by hand or by transparency, so that its edge says nothing about it."""
+    span: int
+    """The side of the photo that the part runs right through, between a background on either hand; or 0."""
 
     @classmethod
     def of(cls, whole: Photo, part: Bools | None, by_hand: bool = False) -> "Surface":
@@ -49,9 +53,13 @@ class Surface:
         pairs = cell_scales(photo)
         if not (scales := deviations(pairs)):
             raise TooSmallError("too small: the surface is nowhere wide enough to inspect")
-        box, has_outline = (left, top, *photo.shape[::-1]), part is not whole.mask or (part is None and not by_hand)
         cells, ridges = pairs[0][0], [coarse.ridges for _, coarse in pairs[:2]]
-        return cls(photo, box, whole_statistics(photo).ravel(), evenness(cells), cells, ridges, scales, has_outline)
+        measures = whole_statistics(photo).ravel(), evenness(cells), cells, ridges, scales
+        has_outline = not by_hand if part is None else whole.mask is None or _is_clear_of(part, whole.mask)
+        through = [side for side, own in zip(whole.shape, photo.shape, strict=True) if side == own]
+        return cls(
+            photo, (left, top, *photo.shape[::-1]), *measures, has_outline, through[0] if len(through) == 1 else 0
+        )
 
     @cached_property
     def outline(self) -> Outline:
@@ -68,3 +76,9 @@ class Surface:
         # The print is placed against the part's middle, which the rest does not show.
         even = even._replace(ink=self.evenness.ink, ink_offset=self.evenness.ink_offset)
         return replace(self, statistics=whole_statistics(photo).ravel(), evenness=even)
+
+
+def _is_clear_of(part: Bools, mask: Bools) -> bool:
+    """Whether background lies between the part and all that the mask hides."""
+    grid = np.s_[:: (step := max(1, min(mask.shape) // GRID_SIDE)), ::step]
+    return bool(mask[grid][maximum_filter(part[grid], 4 * EDGE + 1)].all())

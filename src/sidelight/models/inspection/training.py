@@ -18,7 +18,7 @@ from sidelight.io.images import ImageLike
 from sidelight.models.inspection.good_photos import GoodPhoto, find_part, in_pieces, learn_framing
 from sidelight.models.inspection.model import FALSE_ALARMS, InspectorModel, check_false_alarms
 from sidelight.models.inspection.product import Framing, Product
-from sidelight.models.inspection.screening import refuse_defective_products, without_strays
+from sidelight.models.inspection.screening import refuse_defective_products, without_odd_greys, without_strays
 from sidelight.models.inspection.second_opinion import Patches, choose_zoom, fit_patches
 from sidelight.models.inspection.whole import CUES
 from sidelight.models.labels import encode_labels
@@ -57,14 +57,16 @@ def train(
     for label, own in zip(classes, distinct, strict=True):
         if not own:
             raise TrainingError(f"none of the photos of {printable(str(label))} can be used")
-        framing, photos = _framed_alike(list(own.values()), images)
+        framing, photos = _framed_alike(without_odd_greys(list(own.values()), images), images)
         learnt.append(without_strays(in_pieces(photos), framing, images))
     model = InspectorModel(classes, tuple(product for product, _ in learnt), false_alarms)
     for label, product in zip(classes, model.products, strict=True):
         _remark_on_sizes(str(label), product, false_alarms)
     refuse_defective_products(model, [[images[photo.position] for photo in photos] for _, photos in learnt])
     if deep:
-        return replace(model, products=tuple(_with_patches(*pair, images, advance) for pair in learnt))
+        model = replace(model, products=tuple(_with_patches(*pair, images, advance) for pair in learnt))
+        for _ in range(len(images) - sum(len(photos) for _, photos in learnt)):  # Those that were left out.
+            advance()
     return model
 
 

@@ -32,8 +32,10 @@ CUE_SHARE = 0.1
 """The share of the false alarms that each cue may use."""
 DRIFT_SHARE, KEEN_SHARES = 0.25, {"blur": 0.5, "faded": 1.5, "colour": 1.5, "structure": 2.5}
 """The same under a light that no good photo shows. Some get more, as faults lie close to what the light does."""
-ENOUGH_PHOTOS = 12
-"""Fewer show little of how real parts differ, and get only part of those shares."""
+ENOUGH_PHOTOS, ENOUGH_AREA = 12, 176**2
+"""Fewer photos, or less of a part than they and the renders show, leave more doubt, and get only part of the shares."""
+LEAST_FALSE_ALARMS = 0.005
+"""A lower rate would let any surface pass, so it applies to the windows alone."""
 CHANCES = np.geomspace(0.001, 0.5, 28)
 """Drift is tabulated at these chances of being exceeded."""
 UNKNOWN_COLOUR = 2.0
@@ -107,19 +109,21 @@ class GoodWholes:
 
     parts: Overview
     priors: Priors
+    area: float = ENOUGH_AREA
+    """Of a typical good part."""
 
     def values(self, part: Overview) -> Floats:
         """Of each of `CUES`, for one part."""
         return np.concatenate([part.amounts[0], self.parts.distances(part).min(axis=1)])
 
-    def heat(self, part: Overview, false_alarms: float, seen: float = 1) -> dict[str, float]:
+    def heat(self, part: Overview, false_alarms: float, area: float, seen: float = 1) -> dict[str, float]:
         """Each cue of one part, on a scale from 0 for a usual good part to 1 at the limit. 0 if it is not known.
 
-        Where only a share of the surface is `seen`, its structure is that much less certain.
+        Where defects let only a share of its `area` be `seen`, its structure is that much less certain.
         """
         values = self.values(part)
         values[CUES.index("structure")] *= np.sqrt(seen)
-        heat = (values - self.tail.mean) / self.margins(false_alarms)
+        heat = (values - self.tail.mean) / self.margins(false_alarms, area)
         return dict(zip(CUES, np.fmax(heat, 0).tolist(), strict=True))
 
     def distance(self, part: Overview) -> float:
@@ -127,11 +131,12 @@ class GoodWholes:
         steps = self.values(part) / _drift(self.priors, np.full(len(CUES), 0.05))
         return float(np.square(np.nan_to_num(steps[_TELLING], nan=UNKNOWN_COLOUR)).sum())
 
-    def margins(self, false_alarms: float) -> Floats:
+    def margins(self, false_alarms: float, area: float = np.inf) -> Floats:
         """How far over its mean each cue may go. That is always further than a good part has gone."""
+        false_alarms = max(false_alarms, LEAST_FALSE_ALARMS)
         limits = self.tail.limits(1, CUE_SHARE * false_alarms)
         shares = np.array([KEEN_SHARES.get(cue, DRIFT_SHARE) for cue in CUES])
-        shares *= min(1, self.tail.photos / ENOUGH_PHOTOS) ** 1.5
+        shares *= (min(1, self.tail.photos / ENOUGH_PHOTOS) * min(1, area / min(self.area, ENOUGH_AREA))) ** 1.5
         limits = np.maximum(limits, self.origins + _drift(self.priors, shares * false_alarms))
         own = np.s_[: len(AMOUNTS)]
         limits[own] = np.maximum(limits[own], self.parts.amounts.max(axis=0) + self.priors.deviation[own])
