@@ -108,9 +108,9 @@ def stray(parts: Parts) -> Shares:
     logging.getLogger("sidelight").addHandler(notices := BufferingHandler(1000))
     inspector = sl.Inspector().fit([*parts.train, worst])
     logging.getLogger("sidelight").removeHandler(notices)
-    named = any(f"images[{len(parts.train)}]" in notice.getMessage() for notice in notices.buffer)
+    named = any(f"images[{len(parts.train)}]: left out" in notice.getMessage() for notice in notices.buffer)
     lost = np.mean(np.delete(scores, scores.argmax()) > 1) - (1 - _passed(inspector, others))
-    return {"Catch lost to a stray": float(lost), "The stray is not named": float(not named)}
+    return {"Catch lost to a stray": float(lost), "The stray is not named and left out": float(not named)}
 
 
 def caught(parts: Parts) -> Shares:

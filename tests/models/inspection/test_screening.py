@@ -43,9 +43,7 @@ def test_strays_are_named_and_widen_no_limit(strays, caplog):
 
 def test_a_mark_that_two_photos_share_is_allowed(caplog):
     inspector = sl.Inspector().fit([*good(9), ringed(11), ringed(12)])
-    assert caplog.messages == [
-        "images[9] and images[10]: share a mark that the other good photos lack, so it is allowed"
-    ]
+    assert [notice.split(",")[0] for notice in caplog.messages] == ["images[9]: kept", "images[10]: kept"]
     assert all(found.passed for found in inspector.inspect([ringed(13), sound()]))
 
 

@@ -15,7 +15,7 @@ from sidelight.models.inspection.findings import Inspection
 from sidelight.models.inspection.good_photos import GoodPhoto, at_most, in_pieces, summarise
 from sidelight.models.inspection.model import FALSE_ALARMS, InspectorModel
 from sidelight.models.inspection.product import Framing, Product
-from sidelight.wording import listed, printable, summarised
+from sidelight.wording import printable, summarised
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ DEFECTIVE_SHARE, LEAST_DEFECTIVE = 0.5, 3
 def without_strays(
     photos: list[GoodPhoto], framing: Framing, images: Sequence[ImageLike]
 ) -> tuple[Product, list[GoodPhoto]]:
-    """One product, and the photos that it was learnt from. Each of the others is named in a notice.
+    """One product, and the photos that it was learnt from. A notice names each photo that the others fail.
 
     Suspects set no limit while they are tried, so that one cannot hide another. But a mark or a face that two of them
     share is allowed.
@@ -53,30 +53,32 @@ def without_strays(
         rest = in_pieces([photo for photo in photos if photo.position not in positions])
         return summarise(rest, framing)[0], rest
 
-    suspects.sort(key=lambda photo: photo.position)
+    others = everything, photos
+    failing: dict[int, tuple[GoodPhoto, Inspection]] = {}
     worst = 1 + STRAY_MARGIN + STRAY_MARGIN_LONE / len(photos)
     while suspects:  # Those that are cleared rejoin the rest, whose limits were too tight without them.
         others = without(suspects)
-        trial = _inspector(others[0], STRAY_FALSE_ALARMS)
-        verdicts = run(trial.inspect, [images[photo.position] for photo in suspects])
-        failed = [(suspects[row], found) for row, found in verdicts if found.label is None or found.score > worst]
-        if len(failed) == len(suspects):
+        verdicts = run(_inspector(others[0], STRAY_FALSE_ALARMS).inspect, [images[one.position] for one in suspects])
+        tried = [(suspects[row], found) for row, found in verdicts if not found.passed]
+        failing |= {photo.position: (photo, found) for photo, found in tried}
+        if len(kept := [photo for photo, found in tried if found.label is None or found.score > worst]) == len(
+            suspects
+        ):
             break
-        suspects = [photo for photo, _ in failed]
-    else:
-        return everything, photos
-    strays, shared = [], []
-    for photo, found in failed:
-        if any(other.piece != photo.piece and _is_repeated(found, theirs) for other, theirs in failed):
-            shared.append(_name(photo, images))
-        else:
-            strays.append((photo, found))
-    if shared:
-        logger.warning("%s: share a mark that the other good photos lack, so it is allowed", listed(shared))
+        suspects = kept
+    strays = [
+        photo
+        for photo in suspects
+        if not any(
+            other.piece != photo.piece and _is_repeated(failing[photo.position][1], failing[other.position][1])
+            for other in suspects
+        )
+    ]
+    left_out = {photo.position for photo in strays}
+    _report([_notice(*failing[position], images, position in left_out) for position in sorted(failing)])
     if not strays:
         return everything, photos
-    _report([_notice(photo, found, images) for photo, found in strays])
-    return others if len(strays) == len(suspects) else without(photo for photo, _ in strays)
+    return others if len(strays) == len(suspects) else without(strays)
 
 
 def without_odd_greys(photos: list[GoodPhoto], images: Sequence[ImageLike]) -> list[GoodPhoto]:
@@ -152,7 +154,9 @@ def _name(photo: GoodPhoto, images: Sequence[ImageLike]) -> str:
     return printable(image) if isinstance(image, str | os.PathLike) else f"images[{photo.position}]"
 
 
-def _notice(photo: GoodPhoto, found: Inspection, images: Sequence[ImageLike]) -> str:
+def _notice(photo: GoodPhoto, found: Inspection, images: Sequence[ImageLike], is_left_out: bool) -> str:
     where = f", at {','.join(map(str, found.defects[0].box))}" if found.label and found.defects else ""
     why = f"the other good photos fail it ({found.reason}{where})"
-    return f"{_name(photo, images)}: left out, as {why}. If it is good, add more like it"
+    if is_left_out:
+        return f"{_name(photo, images)}: left out, as {why}. If it is good, add more like it"
+    return f"{_name(photo, images)}: kept, though {why}. If it is defective, remove it"
