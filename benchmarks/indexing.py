@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import SIDELIGHT, Table, run_process, run_python, wall_time
 from sidelight import HemisphereClassifier, Index, Inspector
-from sidelight.cores import count_cores
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import KINDS, procedural_surface
+from sidelight.runtime.cores import count_cores
 
 PHOTOS, SIDE = 10_000, 512
 SMALL_PHOTOS, SMALL_SIDES = 5000, (128, 200)

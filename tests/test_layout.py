@@ -16,11 +16,10 @@ LAYOUT = [
     ["pictures"],
     ["models", "retrieval", "watching"],
     ["batch"],
-    ["cluster", "forking"],
     ["features", "rendering"],
     ["io"],
     ["photo"],
-    ["light", "jit", "cores", "blas", "budget", "wording"],
+    ["light", "runtime", "wording"],
     ["arrays", "errors"],
 ]
 DEPTH = {part: depth for depth, line in enumerate(LAYOUT) for part in line}

@@ -15,15 +15,15 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 
-from sidelight import budget
 from sidelight.arrays import Pixels
-from sidelight.blas import serial_blas
-from sidelight.cluster import dask_executor
-from sidelight.cores import POOL_THREAD, Executor, Progress, count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.foreground.sample import isolate
 from sidelight.io.images import ImageLike, load_photo
 from sidelight.photo import Photo, Region, WholeFile
+from sidelight.runtime.blas import serial_blas
+from sidelight.runtime.cluster import dask_executor
+from sidelight.runtime.cores import POOL_THREAD, Executor, Progress, count_cores
+from sidelight.runtime.photo_work import photo_work
 from sidelight.wording import naming
 
 Item = TypeVar("Item")
@@ -70,7 +70,7 @@ def apply(
     mask: ImageLike | None = None,
 ) -> Result:
     """`function` of the surface in one image."""
-    with budget.share(), serial_blas:
+    with photo_work():
         photo = load_photo(image, region=region, mask=mask)
         with naming(image):
             return function(isolate(photo))
@@ -156,7 +156,7 @@ def _outcomes(work: Callable[[Any], Any], items: Sequence[Any], scheduler: str |
 
 def _by_processes(work: Callable[[Any], Any], items: Sequence[Any]) -> Generator[Any, None, int]:
     """The outcomes of as many of the first items as suit processes, and how many those are."""
-    from sidelight.forking import can_fork, fork_executor  # multiprocessing is slow to import.
+    from sidelight.runtime.forking import can_fork, fork_executor  # multiprocessing is slow to import.
 
     if not can_fork():
         return 0
@@ -180,7 +180,7 @@ def _by_processes(work: Callable[[Any], Any], items: Sequence[Any]) -> Generator
 
 def attempt(work: Callable[[Item], Result], item: Item) -> Result | ImageError:
     try:
-        with budget.share(), serial_blas:
+        with photo_work():
             return work(item)
     except ImageError as error:
         return type(error)(*error.args)  # The original's traceback would keep the pixels alive.

@@ -11,7 +11,6 @@ import numpy as np
 
 from sidelight.arrays import Pixels
 from sidelight.batch import prepare
-from sidelight.cores import Progress
 from sidelight.errors import StorageError
 from sidelight.io.collections.collection import read_collection
 from sidelight.io.collections.mvtec import ProductFolder
@@ -29,6 +28,7 @@ from sidelight.rendering.series import save_png, write_parts, write_renders
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
 from sidelight.retrieval.index import Index
+from sidelight.runtime.cores import Progress
 from sidelight.wording import blaming, printable
 
 SEEDS = {"rock": 0, "weave": 20, "gravel": 5, "scales": 0, "leather": 0, "sponge": 6}

@@ -9,7 +9,7 @@ import sys
 import threading
 from io import StringIO
 
-from sidelight.cores import IDLE_THREAD
+from sidelight.runtime.cores import IDLE_THREAD
 
 INTERRUPTED = 130
 """What shells report for Ctrl-C."""

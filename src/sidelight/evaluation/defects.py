@@ -11,13 +11,13 @@ import numpy as np
 
 from sidelight.arrays import Bools, Floats, Ints
 from sidelight.batch import OnSkip, run
-from sidelight.cores import Progress
 from sidelight.errors import ImageError
 from sidelight.io.collections.mvtec import Specimen
 from sidelight.io.images import read_mask
 from sidelight.models import inspection
 from sidelight.models.inspection import Inspection, InspectorModel
 from sidelight.pictures.tables import Cell, Table
+from sidelight.runtime.cores import Progress
 from sidelight.wording import printable
 
 METHODS = ("inspector", "deep")

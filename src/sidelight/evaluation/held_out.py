@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from sidelight.batch import Images, OnSkip, measure
-from sidelight.cores import Progress
 from sidelight.errors import ImageError, TrainingError
 from sidelight.evaluation.tilt_sweep import Energies
 from sidelight.evaluation.trials import Photos, Trial
@@ -20,6 +19,7 @@ from sidelight.models.identity.observation import Observation
 from sidelight.models.kinds import KINDS, Classifier
 from sidelight.models.results import Identification
 from sidelight.photo import Photo
+from sidelight.runtime.cores import Progress
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from sidelight.batch import Images, OnSkip
-from sidelight.cores import Progress
 from sidelight.errors import OptionError
 from sidelight.evaluation import defects, held_out, references, scores, tilt_sweep
 from sidelight.evaluation.failures import failure_tables, ranking_failure_tables
 from sidelight.evaluation.trials import Photos
 from sidelight.pictures.tables import Table
 from sidelight.retrieval.methods import METHODS
+from sidelight.runtime.cores import Progress
 
 Measure = Callable[[Images, Progress | None, OnSkip], Any]
 """Reads every photo. The `rows` of its result hold what it measured, by position."""

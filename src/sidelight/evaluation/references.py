@@ -11,13 +11,13 @@ import numpy as np
 
 from sidelight.arrays import Floats, Ints
 from sidelight.batch import Images, OnSkip, measure
-from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.evaluation.trials import Photos, Trial
 from sidelight.features.views import Method, Views
 from sidelight.photo import Photo
 from sidelight.retrieval.distances import distance_matrix
 from sidelight.retrieval.methods import get_method
+from sidelight.runtime.cores import Progress
 
 RECALL_DEPTHS = (88 / 81, 100 / 81)
 """Haindl and Vácha have 81 photos to a class, and report recall among the nearest 88 and 100."""

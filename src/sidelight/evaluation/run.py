@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from sidelight.batch import OnSkip
-from sidelight.cores import Progress
 from sidelight.errors import CollectionError, ImageError, OptionError, TrainingError
 from sidelight.evaluation import defects
 from sidelight.evaluation.protocols import METHOD_NAMES, PROTOCOLS, Measure, make_plan
@@ -20,6 +19,7 @@ from sidelight.io.collections.collection import Collection, read_collection
 from sidelight.io.collections.mvtec import ProductFolder, find_products
 from sidelight.io.files import PathLike
 from sidelight.pictures.tables import Table
+from sidelight.runtime.cores import Progress
 from sidelight.wording import printable
 
 

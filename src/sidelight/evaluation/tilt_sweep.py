@@ -11,7 +11,6 @@ import numpy as np
 
 from sidelight.arrays import Bools, Floats
 from sidelight.batch import Images, OnSkip
-from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.evaluation.trials import WITHHELD_ERROR, Photos, Trial
 from sidelight.features.papers.energies import FilterBank
@@ -20,6 +19,7 @@ from sidelight.light import wrap
 from sidelight.models import lissajous
 from sidelight.models.lissajous.ellipses import TILT_PERIOD
 from sidelight.models.lissajous.rings import OVERHEAD_SLANT, SLANT_TOLERANCE
+from sidelight.runtime.cores import Progress
 
 SETS = ("six", "five", "four")
 """In the order of the paper's table."""

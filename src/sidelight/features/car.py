@@ -25,8 +25,8 @@ from sidelight.features.papers.random_fields import (
     reach,
 )
 from sidelight.features.views import Method, Parameters
-from sidelight.jit import kernel
 from sidelight.photo import Photo
+from sidelight.runtime.jit import kernel
 
 # On renders, 1 pair of different materials in 500 is nearer than these: see benchmarks/papers_accuracy.py.
 CLOSE_GREY = 5.5

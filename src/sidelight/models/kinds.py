@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats
 from sidelight.batch import Images, OnSkip
-from sidelight.cores import Progress
 from sidelight.errors import OptionError
 from sidelight.models.labels import Labels
 from sidelight.models.results import Identification
 from sidelight.models.schema import Record
 from sidelight.photo import Photo
+from sidelight.runtime.cores import Progress
 
 Task = Literal["classify", "segment", "inspect", "extend"]
 """A kind that can "extend" takes a `base` model in `train`, and its package has `drop(model, label)`."""

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from sidelight.arrays import Bools, Pixels
-from sidelight.budget import reserve
 from sidelight.errors import ImageError, NoTextureError, OptionError
 from sidelight.light import BOTTOM_UP, RIGHT_TO_LEFT, SWAPPED
 from sidelight.photo import Photo, Region
+from sidelight.runtime.budget import reserve
 
 SAFE_PEAKS = (2.0**-16, 2.0**20)
 """Fourth powers of floats in this range, summed over an image, neither overflow nor vanish in float32."""

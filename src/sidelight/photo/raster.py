@@ -10,10 +10,10 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from sidelight.arrays import Pixels
-from sidelight.budget import reserve
 from sidelight.errors import ImageError
 from sidelight.photo.colour import to_srgb
 from sidelight.photo.pixels import checked, hide_no_data, upright
+from sidelight.runtime.budget import reserve
 
 MAX_PIXELS = 250_000_000
 """Above the largest camera sensors."""

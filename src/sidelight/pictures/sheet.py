@@ -9,14 +9,14 @@ from itertools import accumulate
 
 from PIL import Image, ImageDraw
 
-from sidelight import budget
-from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError
 from sidelight.io.images import ImageLike
 from sidelight.pictures.lettering import write
 from sidelight.pictures.screen import read_thumbnail
 from sidelight.pictures.style import INK, MUTED, PAPER, RIGHT, RULE
 from sidelight.retrieval.map_sets import lit_for_display
+from sidelight.runtime import budget
+from sidelight.runtime.cores import count_cores
 
 _SIDE, _GAP, _CAPTION, _LETTER = 192, 16, 44, 13
 _MATCHES_PER_LINE = 5

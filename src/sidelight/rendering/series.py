@@ -11,8 +11,6 @@ from typing import Any
 from PIL import Image
 
 from sidelight.arrays import Floats, Pixels
-from sidelight.budget import BUDGET_MB
-from sidelight.cores import Progress, count_cores
 from sidelight.errors import OptionError
 from sidelight.io.collections.lights import read_lights, write_lights
 from sidelight.io.collections.mvtec import GOOD
@@ -23,6 +21,8 @@ from sidelight.rendering.materials import open_material
 from sidelight.rendering.rigs import RIGS
 from sidelight.rendering.shading import NOISE, render
 from sidelight.rendering.surfaces import KINDS, AnySurface, Surface, procedural_surface
+from sidelight.runtime.budget import BUDGET_MB
+from sidelight.runtime.cores import Progress, count_cores
 from sidelight.wording import blaming, printable
 
 # The bytes that a thread holds for each pixel: to render a photo, to render damaged parts, and to make up a new piece.

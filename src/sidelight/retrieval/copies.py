@@ -18,8 +18,8 @@ from sidelight.arrays import Floats, unit
 from sidelight.features.jet.arithmetic import Pointer, address, least, most
 from sidelight.features.signature.miniature import SIDE
 from sidelight.features.views import Miniature
-from sidelight.jit import helper, kernel
 from sidelight.photo import LUMA
+from sidelight.runtime.jit import helper, kernel
 
 LEAST_LOSS, RESAMPLING_LOSS, ZOOM_LOSS, MOST_LOSS = 0.002, 0.04, 0.18, 0.5
 """The share of one copy's detail that the other may leave unexplained: always; more unless they have the same pixel

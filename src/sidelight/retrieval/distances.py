@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sidelight.arrays import Bools, Floats, Ints
 from sidelight.features.views import Method, Views
-from sidelight.jit import kernel
+from sidelight.runtime.jit import kernel
 
 GREY_HANDICAP = 1.05
 """A grey copy of a colour photo differs from it by rounding alone. This puts the copy second."""

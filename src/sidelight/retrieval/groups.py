@@ -15,13 +15,13 @@ from scipy.cluster.vq import kmeans, vq
 from scipy.spatial.distance import cdist, squareform
 
 from sidelight.arrays import Floats, Ints, unit
-from sidelight.blas import serial_blas
-from sidelight.cores import Progress
 from sidelight.features.views import Method, Views
 from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Relation
 from sidelight.retrieval.distances import Entry, Gallery, scan, similarity
 from sidelight.retrieval.memory import MemoryStore
 from sidelight.retrieval.store.folder_store import FolderStore
+from sidelight.runtime.blas import serial_blas
+from sidelight.runtime.cores import Progress
 from sidelight.wording import natural_order
 
 ONE_BLOCK = 1500

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sidelight.batch import Images, OnSkip, apply, image_list, run
-from sidelight.cores import Progress
 from sidelight.errors import OptionError, StorageError
 from sidelight.features.views import Views
 from sidelight.io.files import PathLike
@@ -23,6 +22,7 @@ from sidelight.retrieval.memory import MemoryStore
 from sidelight.retrieval.methods import get_method
 from sidelight.retrieval.store.folder_store import HOME, FolderStore
 from sidelight.retrieval.store.updating import Changes, rebuild, update
+from sidelight.runtime.cores import Progress
 from sidelight.wording import printable
 
 if TYPE_CHECKING:

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from sidelight.arrays import Floats
-from sidelight.budget import reserve
 from sidelight.errors import ImageError, NoTextureError, TooSmallError
 from sidelight.features.foreground.sample import isolate
 from sidelight.features.views import Method, Views
@@ -24,6 +23,7 @@ from sidelight.photo.pixels import to_float
 from sidelight.rendering.materials import read_surface
 from sidelight.rendering.shading import photograph, shade
 from sidelight.rendering.surfaces import Surface
+from sidelight.runtime.budget import reserve
 from sidelight.wording import naming
 
 LONGEST_LIT = 2048

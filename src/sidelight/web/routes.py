@@ -19,9 +19,6 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from sidelight import budget
-from sidelight.blas import serial_blas
-from sidelight.cores import count_cores
 from sidelight.errors import ImageError, OptionError, SidelightError
 from sidelight.io.images import decode_photo, load_photo
 from sidelight.models.kinds import Task, can
@@ -30,6 +27,9 @@ from sidelight.pictures.encoding import encode
 from sidelight.pictures.screen import read_thumbnail
 from sidelight.retrieval.index import Index
 from sidelight.retrieval.map_sets import lit_for_display
+from sidelight.runtime import budget
+from sidelight.runtime.cores import count_cores
+from sidelight.runtime.photo_work import photo_work
 from sidelight.web import answers, guards
 from sidelight.web.library import NO_LIBRARY, Library, photo_record
 from sidelight.web.model_files import Loaded, ModelFile, by_task
@@ -168,8 +168,7 @@ class _Api:
         """`answer` for the indexed photo that the request names, or else for its body."""
         parameters = request.query_params
 
-        @budget.share()
-        @serial_blas
+        @photo_work()
         def work(upload: BinaryIO) -> Response:
             name: str | Path
             if "photo" in parameters:

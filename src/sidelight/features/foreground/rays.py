@@ -11,7 +11,7 @@ import numpy as np
 
 from sidelight.arrays import Floats, Ints, Pixels
 from sidelight.features.jet.arithmetic import Pointer, address, least, most
-from sidelight.jit import helper, kernel, routine
+from sidelight.runtime.jit import helper, kernel, routine
 
 DISTINCT = 4.0
 """A sample's contrast is at least this many times the background's noise."""

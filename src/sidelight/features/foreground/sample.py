@@ -6,8 +6,8 @@ from sidelight.arrays import Bools, Ints, Pixels
 from sidelight.errors import NoTextureError, TooSmallError
 from sidelight.features.foreground.surround import SMALLEST_SAMPLE, bounds, inside_surround, surround_under_mask
 from sidelight.features.jet.arithmetic import address
-from sidelight.jit import kernel
 from sidelight.photo import Photo
+from sidelight.runtime.jit import kernel
 
 
 def isolate(photo: Photo) -> Photo:

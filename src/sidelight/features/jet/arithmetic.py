@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from sidelight.jit import helper
+from sidelight.runtime.jit import helper
 
 f32: Any = np.float32
 Pointer = Any

@@ -17,8 +17,8 @@ from sidelight.features.jet.derivatives import colour_symbols, grey_symbols
 from sidelight.features.jet.lanes import LANES, add_colour, add_grey, fold, lane_sum, zeroed_lanes
 from sidelight.features.jet.levels import fill_masked, halve, mirror_ends, split
 from sidelight.features.jet.products import GREY_SLOTS, SLOTS
-from sidelight.jit import helper, kernel, routine
 from sidelight.photo import Photo
+from sidelight.runtime.jit import helper, kernel, routine
 
 OFFSET = 0.08
 """Added inside the logarithm, as a share of the photo's mean: it quiets shadows, and exposure still cancels."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from sidelight.features.jet.arithmetic import Pointer, address, f32, fast_log
-from sidelight.jit import helper
 from sidelight.light import Y_PER_ROW
+from sidelight.runtime.jit import helper
 
 FLOOR = 1e-3
 """The least strength of a jet, a little under what rounding to 8 bits leaves."""

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from sidelight.features.jet import products
 from sidelight.features.jet.arithmetic import Pointer, address
 from sidelight.features.jet.terms import Term
-from sidelight.jit import helper
+from sidelight.runtime.jit import helper
 
 LANES = 16
 """Columns summed side by side: the widest vector register."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from sidelight.arrays import Floats, Pixels
 from sidelight.features.jet.arithmetic import Pointer, address, f32, least, mirror, most
-from sidelight.jit import helper, kernel, routine
 from sidelight.photo import LUMA
+from sidelight.runtime.jit import helper, kernel, routine
 
 
 @kernel

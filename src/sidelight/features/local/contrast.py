@@ -12,7 +12,7 @@ from sidelight.arrays import Floats, Pixels
 from sidelight.features.jet.arithmetic import Pointer, address, f32, least, most
 from sidelight.features.jet.lanes import LANES, zeroed_lanes
 from sidelight.features.local.padding import MARGIN, cell_grid
-from sidelight.jit import helper, kernel
+from sidelight.runtime.jit import helper, kernel
 
 
 class GreySums(NamedTuple):

@@ -12,7 +12,7 @@ from sidelight.arrays import Bools, Floats
 from sidelight.features.jet.arithmetic import Pointer, address, least, most
 from sidelight.features.local.cells import Cells, LevelPair
 from sidelight.features.local.contrast import CHROMA, GREY, ChromaSums, GreySums
-from sidelight.jit import kernel, routine
+from sidelight.runtime.jit import kernel, routine
 
 RIDGES = 4
 GRADIENTS = np.s_[:2]

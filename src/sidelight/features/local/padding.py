@@ -10,8 +10,8 @@ from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.features.jet.arithmetic import address, f32, mirror, offset_log
 from sidelight.features.jet.lanes import LANES
 from sidelight.features.jet.levels import halve, mirror_ends, to_grey
-from sidelight.jit import kernel
 from sidelight.photo import Photo
+from sidelight.runtime.jit import kernel
 
 MARGIN = 8
 """How far the widest filter reaches, in pixels of its level."""

@@ -10,7 +10,7 @@ import numpy as np
 from sidelight.arrays import Floats, Ints, Pixels
 from sidelight.features.jet.arithmetic import Pointer, address, f32, least, most
 from sidelight.features.local.padding import MARGIN, cell_grid
-from sidelight.jit import kernel, routine
+from sidelight.runtime.jit import kernel, routine
 
 SLOPES = np.tan(np.radians([-22.5, 0, 22.5, 45]))
 """In columns per row."""

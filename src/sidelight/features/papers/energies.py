@@ -17,8 +17,8 @@ from sidelight.errors import OptionError, TooSmallError
 from sidelight.features.foreground.sample import require_size
 from sidelight.features.papers.filters import Gabor, filter_names, parse_filter
 from sidelight.features.papers.windowing import prepare_plane
-from sidelight.jit import kernel
 from sidelight.photo import Photo
+from sidelight.runtime.jit import kernel
 
 SMALLEST_SIDE = 16
 

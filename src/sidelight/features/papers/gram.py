@@ -8,7 +8,7 @@ from numba import uintp
 
 from sidelight.arrays import Bools, Floats, Ints, Pixels, read_only
 from sidelight.features.papers.outer_products import MOST_LANES, add_outer_products
-from sidelight.jit import kernel
+from sidelight.runtime.jit import kernel
 
 Offsets = tuple[tuple[int, int], ...]
 """(rows up, columns left) to neighbours that a raster scan has already passed."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.papers.tiles import CONTRAST_FLOOR, Spectrum
-from sidelight.jit import kernel
+from sidelight.runtime.jit import kernel
 
 ORIENTATIONS = 4
 LAG = 3

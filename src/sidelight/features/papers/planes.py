@@ -7,8 +7,8 @@ import numpy as np
 
 from sidelight.arrays import Floats, Pixels
 from sidelight.features.views import Method, Parameters, Views
-from sidelight.jit import kernel
 from sidelight.photo import LUMA, Photo
+from sidelight.runtime.jit import kernel
 
 CHANNELS = 3
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from sidelight.arrays import Bools, Floats, Pixels, read_only
 from sidelight.features.papers.planes import filled_plane
-from sidelight.jit import helper, kernel
 from sidelight.photo import Photo
+from sidelight.runtime.jit import helper, kernel
 
 LEAST_COVER = 0.9
 """A pixel of a coarser level is on the surface if this share of its weight was, so pinholes in a mask heal."""

@@ -8,8 +8,8 @@ from scipy import fft
 from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.errors import NoTextureError
 from sidelight.features.papers.planes import grey_plane
-from sidelight.jit import kernel
 from sidelight.photo import Photo
+from sidelight.runtime.jit import kernel
 
 FADE_SHARE = 1 / 8
 """How much of each side fades out at either end: three periods of an F25 filter, too slow a change for it to see."""

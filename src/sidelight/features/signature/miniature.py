@@ -13,8 +13,8 @@ from sidelight.features.foreground.sample import solid_pixels
 from sidelight.features.jet.arithmetic import address, f32
 from sidelight.features.jet.cells import OFFSET
 from sidelight.features.views import Miniature
-from sidelight.jit import kernel
 from sidelight.photo import LUMA, Photo
+from sidelight.runtime.jit import kernel
 
 SIDE, CELLS = 32, 8
 """Of the miniature and of the layout's maps. Finer maps follow the shadows, and coarser ones agree by chance."""

@@ -12,8 +12,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sidelight.arrays import Floats
-from sidelight.cores import POOL_THREAD
 from sidelight.errors import MissingExtraError, StorageError
+from sidelight.runtime.cores import POOL_THREAD
 from sidelight.wording import describe_error
 
 try:

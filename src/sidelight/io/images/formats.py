@@ -18,12 +18,12 @@ import imagecodecs
 import numpy as np
 
 from sidelight.arrays import Pixels
-from sidelight.budget import reserve
 from sidelight.errors import ImageError, MissingExtraError, SidelightError
 from sidelight.io.files import PathLike, open_regular
 from sidelight.io.images.jpeg import open_jpeg
 from sidelight.photo.pixels import stretch
 from sidelight.photo.raster import DEEP_BYTES, MAX_PIXELS, PILLOW_BYTES, Raster, pillow_samples
+from sidelight.runtime.budget import reserve
 from sidelight.wording import describe_error
 
 # These log remarks on files that they read well, which Python would print for want of a handler.

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats, Ints
 from sidelight.batch import Images, OnSkip, measure
-from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.models import stacks
 from sidelight.models.hemisphere.lighting.axes import Axes, shipped_axes
@@ -27,6 +26,7 @@ from sidelight.models.identity.observation import Exemplars
 from sidelight.models.identity.recogniser import Appearance, Recogniser
 from sidelight.models.labels import RETRAIN, Enrolment, Labels, check_lights, without
 from sidelight.models.results import STRICTNESS, check_strictness
+from sidelight.runtime.cores import Progress
 from sidelight.wording import listed, printable
 
 logger = logging.getLogger(__name__)

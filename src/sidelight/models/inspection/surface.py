@@ -7,7 +7,6 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from sidelight.arrays import Bools, Floats
-from sidelight.budget import reserve
 from sidelight.errors import TooSmallError
 from sidelight.features.foreground.outline import Outline
 from sidelight.features.foreground.rays import EDGE
@@ -18,6 +17,7 @@ from sidelight.features.local.cells import CELL, Cells, cell_scales
 from sidelight.features.local.deviations import Deviations, deviations
 from sidelight.features.signature.statistical import SMALLEST_SIDE, whole_statistics
 from sidelight.photo import Photo, Region
+from sidelight.runtime.budget import reserve
 
 PIXEL_BYTES = 20
 """The memory that measuring a part takes."""

@@ -11,7 +11,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from sidelight.batch import Images, OnSkip, image_list, run
-from sidelight.cores import Progress
 from sidelight.errors import TrainingError
 from sidelight.features.foreground.sample import cut_to_surface
 from sidelight.io.images import ImageLike
@@ -22,6 +21,7 @@ from sidelight.models.inspection.screening import refuse_defective_products, wit
 from sidelight.models.inspection.second_opinion import Patches, choose_zoom, fit_patches
 from sidelight.models.inspection.whole import CUES
 from sidelight.models.labels import encode_labels
+from sidelight.runtime.cores import Progress
 from sidelight.wording import printable
 
 ONLY_PRODUCT = "part"

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from sidelight.arrays import Floats
 from sidelight.batch import Images, OnSkip, image_list, measure
-from sidelight.cores import Progress
 from sidelight.errors import TooSmallError, TrainingError
 from sidelight.features.papers.energies import FilterBank
 from sidelight.features.papers.filters import Filters, filter_names
@@ -29,6 +28,7 @@ from sidelight.models.lissajous.rings import at_slant, notice_several_slants, re
 from sidelight.models.lissajous.sinusoids import Sinusoids, fit_sinusoids
 from sidelight.models.results import STRICTNESS, check_strictness
 from sidelight.photo import Photo
+from sidelight.runtime.cores import Progress
 
 
 class Measured(NamedTuple):

@@ -7,8 +7,6 @@ import numpy as np
 from scipy import ndimage
 
 from sidelight.arrays import Floats, Ints
-from sidelight.blas import serial_blas
-from sidelight.budget import reserve
 from sidelight.features.foreground.sample import cut_to_surface, find_surface, require_size
 from sidelight.models.hemisphere import HemisphereModel
 from sidelight.models.identity.observation import SMALLEST_SIDE
@@ -20,6 +18,8 @@ from sidelight.models.segmentation.regions import WITNESSES, Witness, find_regio
 from sidelight.models.segmentation.smoothing import enlarged, interior
 from sidelight.models.segmentation.windows import Windows
 from sidelight.photo import Photo
+from sidelight.runtime.blas import serial_blas
+from sidelight.runtime.budget import reserve
 
 PIXEL_BYTES = 24
 """The memory that segmenting takes."""

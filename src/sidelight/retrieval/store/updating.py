@@ -14,7 +14,6 @@ from typing import BinaryIO
 import xxhash
 
 from sidelight.batch import OnSkip, run
-from sidelight.cores import Progress
 from sidelight.errors import CollectionError, ImageError
 from sidelight.features.foreground.sample import isolate
 from sidelight.features.views import Method, Views
@@ -30,6 +29,7 @@ from sidelight.retrieval.store.catalogue import reading, writing
 from sidelight.retrieval.store.database import copy, reporting, sole_writer
 from sidelight.retrieval.store.folder_store import FolderStore
 from sidelight.retrieval.store.ownership import claim
+from sidelight.runtime.cores import Progress
 from sidelight.wording import describe_error, naming, printable
 
 COMMIT_SECONDS, COMMIT_FILES = 0.5, 400

@@ -5,11 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from sidelight import cluster
 from sidelight.batch import measure
 from sidelight.errors import ClusterError, MissingExtraError
 from sidelight.retrieval.index import Index
 from sidelight.retrieval.methods import METHODS
+from sidelight.runtime import cluster
 from tests.retrieval import toy
 
 distributed = pytest.importorskip("distributed")

@@ -11,10 +11,11 @@ import tifffile
 from PIL import Image
 
 import sidelight as sl
-from sidelight import batch, budget
+from sidelight import batch
 from sidelight.errors import ImageError, OptionError
 from sidelight.features.foreground import sample
 from sidelight.io.images import decode_photo
+from sidelight.runtime import budget
 from tests import studio
 
 MB = 10**6

@@ -9,7 +9,7 @@ import pytest
 import sidelight
 
 KERNEL = """
-from sidelight.jit import kernel
+from sidelight.runtime.jit import kernel
 from sidelight.steps.middle import STEP
 
 @kernel
@@ -24,7 +24,7 @@ def run(tmp_path):
     """Runs a kernel in a new process, and gives its result and whether it came from the cache."""
     package = tmp_path / "sidelight"
     (package / "steps").mkdir(parents=True)
-    shutil.copy(Path(sidelight.__file__).with_name("jit.py"), package)
+    shutil.copytree(Path(sidelight.__file__).with_name("runtime"), package / "runtime")
     (package / "__init__.py").touch()
     (package / "steps" / "middle.py").write_text("from sidelight.steps.deepest import STEP\n")
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -20,8 +20,8 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from sidelight import budget
-from sidelight.cores import IDLE_THREAD, Executor, count_cores
+from sidelight.runtime import budget
+from sidelight.runtime.cores import IDLE_THREAD, Executor, count_cores
 
 MOST_WORKERS = 16
 """Each takes some tens of megabytes of its own, and one caller can store the results of hardly more."""

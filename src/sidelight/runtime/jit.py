@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # fastmath lets sums be vectorised. It assumes finite values, which io.images guarantees.
 _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _IMPORTED = re.compile(rb"^from sidelight\.([\w.]+) import", re.MULTILINE)
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 
 
 def kernel(function: Function) -> Function:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from sidelight.cores import Executor
 from sidelight.errors import ClusterError, MissingExtraError
+from sidelight.runtime.cores import Executor
 
 CONNECT_SECONDS = 5
 """A running scheduler answers at once; Dask's own 30 seconds would only delay the news of a wrong address."""

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from sidelight.cores import count_cores
+from sidelight.runtime.cores import count_cores
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or count_cores() < 2, reason="batches fork only on Linux's cores"
@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(
 
 PREAMBLE = """
 import logging, os, signal, threading, time
-from sidelight import batch, budget
+from sidelight import batch
+from sidelight.runtime import budget
 from sidelight.errors import ImageError
 
 logging.basicConfig(format="%(message)s")

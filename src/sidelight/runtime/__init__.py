@@ -1,0 +1,1 @@
+"""How work runs: compiled loops, threads, forks, clusters, and the memory that they share."""
