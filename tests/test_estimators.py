@@ -6,7 +6,7 @@ import sklearn
 from PIL import Image
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score, learning_curve
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -154,3 +154,12 @@ def test_features_are_those_of_describe_and_have_names(queries):
 def test_an_unknown_method_fails_at_fit(queries):
     with pytest.raises(ValueError, match="no method 'sift'"):
         sl.TextureFeatures("sift").fit(queries)
+
+
+def test_learning_curve_can_add_photos_a_few_at_a_time():
+    images = [studio.photo(kind, tilt) for tilt in range(0, 360, 60) for kind in ("rock", "weave")]
+    split, model = [(np.arange(8), np.arange(8, 12))], sl.HemisphereClassifier()
+    *_, scores = learning_curve(
+        model, images, ["rock", "weave"] * 6, cv=split, train_sizes=[4, 8], exploit_incremental_learning=True
+    )
+    assert scores.tolist() == [[1], [1]]

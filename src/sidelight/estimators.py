@@ -97,10 +97,11 @@ class _Classifier(ClassifierMixin, _HoldsModel[Classifying]):  # type: ignore[mi
         """
         return self._learn(X, y, lights, base=None)
 
-    def partial_fit(self, X: Images, y: Iterable[Any], lights: ArrayLike | None = None) -> Self:
+    def partial_fit(self, X: Images, y: Iterable[Any], lights: ArrayLike | None = None, classes: object = None) -> Self:
         """As `fit`, but add to what the classifier knows: new classes, or more photos of old ones.
 
-        The old photos are not needed, so this also works after `load_model`.
+        The old photos are not needed, so this also works after `load_model`. Nor are the `classes` to come, which
+        scikit-learn passes.
 
         >>> import sidelight as sl
         >>> model = load_model("sidelight-demo/model.npz")
