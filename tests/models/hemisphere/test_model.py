@@ -21,7 +21,7 @@ from tests.models.rendered import KINDS, identify, photo, trained, turned_photo,
 def test_another_piece_under_an_unseen_light_gives_its_class_and_light(kind, tilt, slant, grey):
     found = identify(trained(), photo(kind, tilt, slant, grey=grey))
     assert (found.label, found.known) == (kind, True)
-    assert found.confidence > 0.9
+    assert found.confidence > 0.99
     assert found.reason is None
     assert angle_between(found.tilt, tilt) < 12
     assert found.slant == pytest.approx(slant, abs=6)
@@ -98,7 +98,8 @@ def test_from_half_to_double_the_distance_gives_the_class_and_the_scale(kind, sc
     found = identify(trained(), zoomed(photo(kind), scale))
     assert (found.label, found.known) == (kind, True)
     assert found.scale == pytest.approx(scale, rel=0.25)
-    assert found.tilt is None or angle_between(found.tilt, 100) < 20
+    # Half an octave from its training, knit's stitches do not show which side the light is on.
+    assert (found.tilt is None and kind == "knit" and scale in (0.7, 1.4)) or angle_between(found.tilt, 100) < 12
 
 
 @pytest.mark.parametrize(
