@@ -151,7 +151,7 @@ def _table(
             worst(map(worst, filter(None, values))),
             *means,
         ]
-        rows.append([name, *(None if figure is None else f"{figure:.1f}" for figure in figures)])
+        rows.append([name, *(None if figure is None else f"{figure:z.1f}" for figure in figures)])
     return Table(title, method, ["Percent", "Mean", "Worst product", *sets], rows)
 
 

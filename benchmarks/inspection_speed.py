@@ -38,10 +38,15 @@ def one_photo(colour: list[Pixels], folder: Path) -> Table:
         inspector = sl.Inspector()
         training = best_time(partial(inspector.fit, good), 2)
         inspector.save(file := folder / "inspector.npz")
+        spotted = photo.copy()
+        spotted[100:112, 100:112] = 0
         with threadpool_limits(1):  # Processor time, since other work interrupts a long call more than a short one.
-            seconds = min(repeat(partial(inspector.inspect, [photo]), timer=process_time, number=1, repeat=30))
-        ffts = seconds / fft_time()
-        rows.append([name, ffts, training, file.stat().st_size / 1e6])
+            passing, failing = (
+                min(repeat(partial(inspector.inspect, [one]), timer=process_time, number=1, repeat=30))
+                for one in (photo, spotted)
+            )
+        rows.append([name, passing / fft_time(), training, file.stat().st_size / 1e6])
+        rows.append([f"{name}, with a defect to trace", failing / fft_time(), None, None])
     photo, *good = grey[: NETWORK_PHOTOS + 1]
     deep = sl.Inspector(deep=True).fit(good)
     rows.append(["Inspector, deep", best_time(partial(deep.inspect, [photo]), 2) / fft_time(), None, None])

@@ -36,6 +36,8 @@ ENOUGH_PHOTOS, ENOUGH_AREA = 12, 176**2
 """Fewer photos, or less of a part than they and the renders show, leave more doubt, and get only part of the shares."""
 LEAST_FALSE_ALARMS = 0.005
 """A lower rate would let any surface pass, so it applies to the windows alone."""
+PLACED_PHOTOS, PLACED_RANGE = 3, 0.15
+"""Print has a place of its own if so many good photos show it, within this range of distances from the middle."""
 CHANCES = np.geomspace(0.001, 0.5, 28)
 """Drift is tabulated at these chances of being exceeded."""
 UNKNOWN_COLOUR = 2.0
@@ -78,11 +80,13 @@ class Overview(NamedTuple):
         head, outlines = _head(), unknown if outlines is None else outlines
         # A sheen dims print and a low light roughens the surface, but print that is missing loses on both counts.
         faded = -(even.ink + even.prominence) / 2
+        # The weakest channel of a vivid colour swings with any sheen, so the colours are drawn into a unit disc.
+        colour = statistics[:, _COLOUR] if has_colour else unknown[:, :2]
         length, width = outlines[:, :2].T
         return cls(
             np.array([*even[: len(UNEVEN)], faded, blur, -length, -width, length + width]).T,
             np.reshape(even.ink_offset, (-1, 1)),
-            statistics[:, _COLOUR] if has_colour else unknown[:, :2],
+            colour / np.sqrt(1 + np.square(colour).sum(axis=1, keepdims=True)),
             unit(head.vectors(statistics, False) * head.any_way),
             outlines[:, 2:],
         )
@@ -123,6 +127,8 @@ class GoodWholes:
         """
         values = self.values(part)
         values[CUES.index("structure")] *= np.sqrt(seen)
+        if len(self.parts.ink_offset) < PLACED_PHOTOS or np.ptp(self.parts.ink_offset) > PLACED_RANGE:
+            values[CUES.index("misplaced")] = np.nan
         heat = (values - self.tail.mean) / self.margins(false_alarms, area)
         return dict(zip(CUES, np.fmax(heat, 0).tolist(), strict=True))
 
