@@ -17,6 +17,7 @@ from sidelight.photo import Photo, Region
 HUES = {"redder": (1, 0.5), "yellower": (0, 1), "greener": (-1, 0.5), "bluer": (-0.5, -1)}
 """Their directions, as log red over green, and log yellow over blue."""
 BURNT_SHARE = 0.25
+"""A failed part is called over-exposed if more than this share of it is white."""
 CHIP = 0.2
 """An outline that lacks more than this share cannot be fitted to a good one, so the piece gets no box."""
 SOFT = 0.75
@@ -82,9 +83,9 @@ def burnt_out(photo: Photo) -> str | None:
     """A remark on a part that is largely white in its photo, which may be why it failed."""
     step = 1 + min(photo.shape) // 64
     white = (photo.channels[::step, ::step] == photo.white).any(axis=2)
-    share = (
-        white.mean() if photo.mask is None else white[inside := photo.mask[::step, ::step]].sum() / max(1, inside.sum())
-    )
+    if photo.mask is not None:
+        white = white[photo.mask[::step, ::step]]
+    share = white.sum() / max(1, white.size)
     return f"{share:.0%} of it is over-exposed" if share > BURNT_SHARE else None
 
 

@@ -70,11 +70,10 @@ class _Whole(NamedTuple):
     @classmethod
     def of(cls, product: Product, surface: Surface, false_alarms: float, seen: float = 1) -> "_Whole":
         part = product.overview(surface)
-        return cls(
-            product, surface, false_alarms, part, product.wholes.heat(part, false_alarms, surface.photo.area, seen)
-        )
+        cues = product.wholes.heat(part, false_alarms, surface.photo.area, seen)
+        return cls(product, surface, false_alarms, part, cues)
 
-    def without(self, cells: Bools, seen: float) -> "_Whole":
+    def without(self, cells: Bools, seen: float = 1) -> "_Whole":
         """Leaving cells out may clear a cue, but never fails one."""
         rest = self.of(self.product, self.surface.without(cells), self.false_alarms, seen)
         return rest._replace(cues={cue: min(heat, self.cues[cue]) for cue, heat in rest.cues.items()})
@@ -89,11 +88,9 @@ def _without_defects(whole: _Whole, marks: Bools) -> tuple[_Whole, faults.Fault 
     for patch in faults.uneven(whole.surface, whole.cues):
         if not (is_uneven or tried) and marks[patch.cells].mean() < 0.5:
             continue  # The marks made it uneven, and this is only the surface's own shading.
+        # The larger side has set the photo's median, so the marks are then what is left of the part.
         cells = maximum_filter(patch.cells, 3)
-        # A patch that is most of the photo has set its median, so the marks are then what is left of the part.
-        tried.append(
-            (whole.without(cells, 1 - patch.cells.mean()) if tried else whole.without(cells | marks, seen), patch)
-        )
+        tried.append((whole.without(cells) if tried else whole.without(cells | marks, seen), patch))
         if faults.foreignness(tried[-1][0].cues) <= 1:
             return tried[-1]
     return min(tried, key=lambda pair: faults.foreignness(pair[0].cues), default=(rest, None))

@@ -61,9 +61,8 @@ def without_strays(
         verdicts = run(_inspector(others[0], STRAY_FALSE_ALARMS).inspect, [images[one.position] for one in suspects])
         tried = [(suspects[row], found) for row, found in verdicts if not found.passed]
         failing |= {photo.position: (photo, found) for photo, found in tried}
-        if len(kept := [photo for photo, found in tried if found.label is None or found.score > worst]) == len(
-            suspects
-        ):
+        kept = [photo for photo, found in tried if found.label is None or found.score > worst]
+        if len(kept) == len(suspects):
             break
         suspects = kept
     strays = [
