@@ -6,19 +6,19 @@ another can join. Time and memory grow in step with the number of photos.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.cluster.vq import kmeans, vq
-from scipy.spatial.distance import cdist, squareform
+from scipy.spatial.distance import cdist
 
 from sidelight.arrays import Floats, Ints, unit
 from sidelight.features.views import Method, Views
 from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Relation
-from sidelight.retrieval.distances import Entry, Gallery, scan, similarity
+from sidelight.retrieval.distances import Entry
 from sidelight.retrieval.memory import MemoryStore
+from sidelight.retrieval.same_surface import Surfaces
 from sidelight.retrieval.store.folder_store import FolderStore
 from sidelight.runtime.blas import serial_blas
 from sidelight.runtime.cores import Progress
@@ -32,8 +32,6 @@ SAMPLES_PER_BLOCK, SETTLED = 24, 2e-3
 """k-means sees this many photos a block, and stops when their mean distance from a centre falls by less than this."""
 ROUNDS = 3
 """Of cutting into blocks. A pair is missed only if every cut parts it."""
-LINKAGE_LIMIT = 0.9
-"""The most mean distance between two groups that are joined, as a share of the limit of `close`."""
 SUSPECTS = 2
 """Each photo is aligned with this many others that have the nearest vectors, and as many with the nearest waves."""
 TONE_WEIGHT = 8
@@ -62,7 +60,7 @@ def find_groups(
             names[entry.id], keys[entry.id] = entry.name, _key(method, entry.views, duplicates)
     order = {id: place for place, id in enumerate(sorted(names, key=lambda id: natural_order(names[id])))}
     groups, alike = {id: [id] for id in order}, dict.fromkeys(order, 0.0)
-    cluster: Callable[[Sequence[Entry]], Clusters] = _Copies(keys) if duplicates else _Surfaces(method)
+    cluster: Callable[[Sequence[Entry]], Clusters] = _Copies(keys) if duplicates else Surfaces(method)
 
     for number in range(ROUNDS if groups else 0):
         leaders, done = np.array(list(groups)), 0
@@ -115,41 +113,6 @@ def _blocks(ids: Ints, keys: dict[int, Floats], seed: int) -> Iterator[Ints]:
     order = np.lexsort((points @ random.standard_normal(points.shape[1], np.float32), cells))
     for cell in np.split(ids[order], np.flatnonzero(np.diff(cells[order])) + 1):
         yield from np.array_split(cell, -(-len(cell) // LARGEST_BLOCK))
-
-
-class _Surfaces:
-    """Average linkage, so that one stray close pair cannot chain two surfaces together."""
-
-    def __init__(self, method: Method) -> None:
-        self.method = method
-
-    def __call__(self, entries: Sequence[Entry]) -> Clusters:
-        gallery = Gallery.of([entry.views for entry in entries])
-        scans = (scan(self.method, self._as_query(entry.views), gallery) for entry in entries)
-        distances = np.array([found / close for found, close in scans])
-        distances = np.minimum(distances, distances.T)
-        tree = linkage(squareform(distances, checks=False), "average")
-        return fcluster(tree, LINKAGE_LIMIT, "distance"), similarity(distances, 1)
-
-    def _as_query(self, views: Views) -> Views:
-        """Each scale of the whole photo, as it lies and any way. Of a material, that is its last lit picture."""
-        rows = np.arange(len(views.grey))
-        if views.lightness is not None:  # Each picture starts with its one view of full length.
-            rows = rows[np.flatnonzero(np.vecdot(views.grey, views.grey) > 0.99)[-1] :]
-        if views.sides is not None:
-            rows = rows[np.unique(views.sides[rows], return_index=True)[1]]
-
-        def both_ways(vectors: Floats) -> Floats:
-            turned = vectors * np.asarray(self.method.any_way)[: vectors.shape[1]]
-            gains = np.sqrt(np.vecdot(vectors, vectors) / np.vecdot(turned, turned))
-            return np.concatenate([vectors, turned * gains[:, None]])
-
-        return replace(
-            views,
-            grey=both_ways(views.grey[rows]),
-            colour=None if views.colour is None else both_ways(views.colour[rows]),
-            sides=None if views.sides is None else np.tile(views.sides[rows], 2),
-        )
 
 
 class _Copies:
