@@ -16,18 +16,32 @@ from sidelight.steps.middle import STEP
 def advance(x):
     return x + STEP
 """
-PROGRAM = "from sidelight.walk import advance; print(advance(1), len(advance.stats.cache_hits))"
+PROGRAM = """
+from numba.core.event import install_recorder
+from sidelight.walk import advance
+with install_recorder("numba:compile") as compilations:
+    print(advance(1), int(not compilations.buffer))
+"""
 
 
 @pytest.fixture
-def run(tmp_path):
+def place():
+    """Which of numba's folders holds the cache."""
+    return "chosen"
+
+
+@pytest.fixture
+def run(tmp_path, place):
     """Runs a kernel in a new process, and gives its result and whether it came from the cache."""
     package = tmp_path / "sidelight"
     (package / "steps").mkdir(parents=True)
     shutil.copytree(Path(sidelight.__file__).with_name("runtime"), package / "runtime")
     (package / "__init__.py").touch()
     (package / "steps" / "middle.py").write_text("from sidelight.steps.deepest import STEP\n")
-    environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "user")}
+    environment["NUMBA_CACHE_DIR"] = str(tmp_path / "cache") if place == "chosen" else ""
+    if place == "user":  # Root may write anywhere, so a file stands where the folder would go.
+        (package / "__pycache__").touch()
 
     def run(step, kernel=KERNEL, first=""):
         (package / "steps" / "deepest.py").write_text(f"STEP = {step}\n")
@@ -38,11 +52,14 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.parametrize("place", ["chosen", "beside the source", *["user"] * (sys.platform == "linux")])
 def test_machine_code_is_reused_until_an_imported_source_changes_and_is_then_replaced(run, tmp_path):
     assert [run(1), run(1), run(2)] == [["2", "0"], ["2", "1"], ["3", "0"]]
     files = set(tmp_path.rglob("*.nb?"))
     assert run(2, "\n" + KERNEL) == ["3", "0"]
-    assert set(tmp_path.rglob("*.nb?")) == files
+    replaced = set(tmp_path.rglob("*.nb?"))
+    assert len(replaced) == len(files) == 2
+    assert replaced.isdisjoint(files)
 
 
 def test_an_empty_or_cut_file_in_the_cache_is_compiled_again(run, tmp_path):
@@ -51,6 +68,12 @@ def test_an_empty_or_cut_file_in_the_cache_is_compiled_again(run, tmp_path):
         os.truncate(next(tmp_path.rglob(f"*.{suffix}")), length)
         assert run(1) == ["2", "0"]
     assert run(1) == ["2", "1"]
+
+
+def test_a_cut_file_that_cannot_be_deleted_stops_nothing(run, tmp_path):
+    run(1)
+    os.truncate(next(tmp_path.rglob("*.nbi")), 0)
+    assert run(1, first="import pathlib; pathlib.Path.unlink = lambda *_, **__: open('')") == ["2", "0"]
 
 
 def test_a_disk_too_full_for_new_machine_code_stops_nothing_and_leaves_none_of_the_old_in_use(run):

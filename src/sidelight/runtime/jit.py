@@ -2,124 +2,86 @@
 
 import hashlib
 import logging
+import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from inspect import Parameter, Signature
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, codegen, compiler, event
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic
+from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # fastmath lets sums be vectorised. It assumes finite values, which io.images guarantees.
-_OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 _IMPORTED = re.compile(rb"^from sidelight\.([\w.]+) import", re.MULTILINE)
+_KERNEL_NAME = re.compile(r"(\w+_[0-9a-f]{12})_[0-9a-f]{12}")
+"""A function's own name and a digest of where it is installed, then a digest of its sources."""
 _PACKAGE = Path(__file__).parents[1]
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` at its first call, and keep the machine code on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError, OSError):  # No writable folder, or no source: each process compiles for itself.
-        compiled._cache = _SourceKeyedCache(function)
-    return cast(Function, compiled)
+    """Compile `function` at its first call from Python, and keep the machine code on disk. It must not raise.
+
+    numba's cache notices a change only in a function's own file. So the function is compiled under a name that ends in
+    a digest of the files that it imports as well: after any change it is another function, of which nothing is kept.
+    """
+
+    @wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        nonlocal compiled
+        for _ in range(2):  # A cut file costs a compilation, and a cache that fails again is given up.
+            try:
+                return compiled(*arguments, **keywords)
+            except MemoryError:
+                raise
+            except Exception:  # Unpickling garbage can raise anything.
+                _discard(function, current=True)
+        compiled = numba.njit(**_OPTIONS)(function)
+        return compiled(*arguments, **keywords)
+
+    try:
+        source = function.__code__.co_filename
+        place, version = _digest(source, sys.implementation.cache_tag), _digest(_stamp(source), numba.__version__)
+        function.__name__ = function.__qualname__ = f"{function.__name__}_{place}_{version}"
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    except (RuntimeError, OSError):  # No writable folder, or no source: each process compiles for itself.
+        compiled = numba.njit(**_OPTIONS)(function)
+    return cast(Function, call)
 
 
 def helper(function: Function) -> Function:
     """Compile `function` into the kernels that call it, so that their loops can still be vectorised."""
-    return _callee(function, "alwaysinline")
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def routine(function: Function) -> Function:
-    """Compile `function` once in each kernel that calls it, however often it does."""
-    return _callee(function, "noinline")
+    """Compile `function` for kernels to call. The compiler decides whether to copy it into them."""
+    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
 
 
-def _callee(function: Function, inlining: str) -> Function:
-    """A function that only kernels can call, with every argument by position. It can neither allocate nor raise.
+def _discard(function: Callable[..., Any], *, current: bool) -> None:
+    """Delete the machine code of a kernel's other versions, and perhaps of the current one, wherever numba keeps it."""
+    from platformdirs import user_cache_path
 
-    numba would optimise it and make machine code of it, and then do both again within each caller.
-    """
-
-    @cache
-    def lowered(argument_types: tuple[Any, ...]) -> Any:
-        flags, target = compiler.Flags(), cpu_target.target_context
-        cpu_target.options.parse_as_flags(flags, {**_OPTIONS, "nopython": True, "_nrt": False})
-        flags.no_compile = flags.no_cpython_wrapper = True
-        fragment = _Fragment(target.codegen(), function.__qualname__)
-        return compiler.compile_extra(
-            target.typing_context, target, function, argument_types, None, flags, {}, fragment
-        )
-
-    def call(typing_context: Any, *argument_types: Any) -> Any:
-        callee = lowered(argument_types)
-
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            context.add_linking_libs([callee.library])
-            declared, types = (
-                context.declare_function(builder.module, callee.fndesc),
-                (signature.return_type, signature.args),
-            )
-            return context.call_conv.call_function(builder, declared, *types, arguments, attrs=[inlining])[1]
-
-        return callee.signature, generate
-
-    parameters = (
-        Parameter("typing_context", Parameter.POSITIONAL_ONLY),
-        *Signature.from_callable(function).parameters.values(),
-    )
-    call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    return cast(Function, intrinsic(call))
+    if not (name := _KERNEL_NAME.fullmatch(function.__name__)):
+        return
+    roots = filter(None, (os.environ.get("NUMBA_CACHE_DIR"), user_cache_path("numba", appauthor=False)))
+    beside = Path(function.__code__.co_filename).with_name("__pycache__")
+    for folder, within in ((beside, ""), *((Path(root), "*/") for root in roots)):
+        with suppress(OSError):
+            for file in folder.glob(f"{within}*{name[1]}_*.nb[ic]"):
+                if current or name[0] not in file.name:
+                    file.unlink(missing_ok=True)
 
 
-class _Fragment(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Instructions that are only ever linked into a kernel."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        """The kernel's own passes will."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
-    """numba's own cache notices a change only in the kernel's file; this one also in all of ours that it imports.
-
-    Its files are named after the kernel alone, so new machine code is written over the old.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        name = f"{function.__module__}.{function.__qualname__}.{sys.implementation.cache_tag}"
-        self._cache_file = caching.IndexDataCacheFile(self.cache_path, name, _stamp(function.__code__.co_filename))
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._dispensable():
-            return super().load_overload(signature, context)
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with self._dispensable():
-            super().save_overload(signature, compiled)
-
-    @contextmanager
-    def _dispensable(self) -> Iterator[None]:
-        """A cut file or a full disk costs only a compilation. The list of files goes, lest it name old machine code."""
-        try:
-            yield
-        except Exception:  # Unpickling garbage can raise anything.
-            with suppress(OSError):
-                Path(self._cache_file._index_path).unlink()
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
 @cache
@@ -145,13 +107,15 @@ def _announce_once() -> None:
     logging.getLogger(__name__).info("Compiling for this machine; this takes a few seconds, the first time only.")
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _OnCompiling(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("sidelight."):
+        function = started.data["dispatcher"].py_func
+        if str(function.__module__).startswith("sidelight."):
             _announce_once()
+            _discard(function, current=False)
 
     def on_end(self, ended: Any) -> None:
         """A listener must have this method; there is nothing to say."""
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _OnCompiling())

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from sidelight.runtime.jit import helper
 
@@ -17,18 +17,38 @@ Pointer = Any
 """Indexed like a flat array, with no bounds. A negative index reaches back from it."""
 
 
+def address(values: Any, index: int) -> Pointer:
+    """A `Pointer` to that element of a contiguous array, or so far on from another pointer."""
+    raise NotImplementedError("only compiled code has pointers")
+
+
+@overload(address)  # type: ignore[untyped-decorator]
+def _compile_address(values: Any, index: int) -> Any:
+    def of_array(values: Any, index: int) -> Pointer:
+        return _advance(_pointer(values, values.ctypes.data), index)
+
+    def of_pointer(values: Any, index: int) -> Pointer:
+        return _advance(values, index)
+
+    if isinstance(values, types.Array):
+        return of_array if values.layout == "C" else None
+    return of_pointer
+
+
 @intrinsic  # type: ignore[untyped-decorator]
-def address(typing_context: Any, values: Any, index: Any) -> Any:
-    """address(values, index): a `Pointer` to that element of a contiguous array, or so far on from another pointer."""
-    is_array = isinstance(values, types.Array)
-    if is_array and values.layout != "C":
-        return None
-
+def _pointer(typing_context: Any, values: Any, location: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = context.make_array(values)(context, builder, arguments[0]).data if is_array else arguments[0]
-        return builder.gep(first, [arguments[1]], inbounds=True)
+        return builder.inttoptr(arguments[1], context.get_value_type(signature.return_type))
 
-    return types.CPointer(values.dtype)(values, types.intp), generate
+    return types.CPointer(values.dtype)(values, location), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _advance(typing_context: Any, pointer: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+
+    return pointer(pointer, types.intp), generate
 
 
 @helper

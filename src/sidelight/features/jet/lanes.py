@@ -6,30 +6,32 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sidelight.features.jet import products
 from sidelight.features.jet.arithmetic import Pointer, address
 from sidelight.features.jet.terms import Term
+from sidelight.runtime.instructions import FLOAT, INDEX, call, element, load_vector, loop, nothing, on_stack, unpack
 from sidelight.runtime.jit import helper
 
 LANES = 16
 """Columns summed side by side: the widest vector register."""
+_VECTOR = ir.VectorType(FLOAT, LANES)
 _FLAGS = ["contract"]
 """Fused multiply-adds, but no regrouping, which keeps more values alive than there are registers."""
 
 
-@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+@intrinsic  # type: ignore[untyped-decorator]
 def zeroed_lanes(typing_context: Any, slots: Any) -> Any:
     """A sum per slot and lane on the stack, where the compiler can see that no image overlaps them."""
-    size = slots.literal_value * LANES
+    if not isinstance(slots, types.IntegerLiteral):
+        return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = cgutils.alloca_once(builder, context.get_value_type(types.float32), size=size)
-        lanes.align = 64
-        cgutils.memset(builder, lanes, cgutils.intp_t(size * 4), 0)
-        return lanes
+        lanes = on_stack(builder, _VECTOR, slots.literal_value)
+        with loop(builder, INDEX(0), INDEX(slots.literal_value)) as slot:
+            builder.store(_VECTOR(None), element(builder, lanes, _VECTOR, slot))
+        return builder.bitcast(lanes, context.get_value_type(signature.return_type))
 
     return types.CPointer(types.float32)(slots), generate
 
@@ -39,11 +41,8 @@ def lane_sum(typing_context: Any, first: Any) -> Any:
     """The sum of `LANES` values from a pointer on. A loop would be vectorised across slots, with gathers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        number, vector = ir.FloatType(), ir.VectorType(ir.FloatType(), LANES)
-        kind, name = ir.FunctionType(number, [number, vector]), f"llvm.vector.reduce.fadd.v{LANES}f32"
-        values = builder.load(builder.bitcast(arguments[0], vector.as_pointer()), align=4)
-        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(reduce, [number(0), values], fastmath=["fast"])
+        values = load_vector(builder, arguments[0], _VECTOR)
+        return call(builder, f"llvm.vector.reduce.fadd.v{LANES}f32", FLOAT, FLOAT(0), values, flags=["fast"])
 
     return types.float32(first), generate
 
@@ -53,13 +52,13 @@ def _adder(symbols: Sequence[Term], terms: Sequence[Term]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, lane, weight, values = arguments
-        numbers = iter(cgutils.unpack_tuple(builder, values))
+        numbers = iter(unpack(builder, values, len(signature.args[-1])))
         known = {symbol: [next(numbers) for _ in products.parts(symbol)] for symbol in symbols}
         for slot, part in enumerate(part for term in terms for part in _emit(builder, known, term)):
-            total = builder.gep(builder.gep(lanes, [lane], inbounds=True), [lane.type(slot * LANES)], inbounds=True)
+            total = element(builder, element(builder, lanes, FLOAT, lane), FLOAT, INDEX(slot * LANES))
             weighted = builder.fmul(weight, part, flags=_FLAGS)
-            builder.store(builder.fadd(builder.load(total), weighted, flags=_FLAGS), total)
-        return context.get_dummy_value()
+            builder.store(builder.fadd(builder.load(total, typ=FLOAT), weighted, flags=_FLAGS), total)
+        return nothing(context)
 
     def add(typing_context: Any, lanes: Any, lane: Any, weight: Any, values: Any) -> Any:
         return types.none(lanes, lane, weight, values), generate
@@ -77,9 +76,6 @@ def _emit(builder: Any, known: dict[Term, list[Any]], term: Term) -> list[Any]:
         return known[term]
     plus, minus, times = (partial(write, flags=_FLAGS) for write in (builder.fadd, builder.fsub, builder.fmul))
 
-    def call(function: str, x: Any) -> Any:
-        return builder.call(builder.module.declare_intrinsic(f"llvm.{function}", [x.type]), [x], fastmath=_FLAGS)
-
     match term.operation, *(_emit(builder, known, operand) for operand in term.operands):
         case "times", [x, y], [u, v]:
             known[term] = [minus(times(x, u), times(y, v)), plus(times(x, v), times(y, u))]
@@ -88,9 +84,9 @@ def _emit(builder: Any, known: dict[Term, list[Any]], term: Term) -> list[Any]:
         case "dot", [x, y], [u, v]:
             known[term] = [plus(times(x, u), times(y, v))]
         case "abs", [x, y]:
-            known[term] = [call("sqrt", plus(times(x, x), times(y, y)))]
+            known[term] = [call(builder, "llvm.sqrt.f32", FLOAT, plus(times(x, x), times(y, y)), flags=_FLAGS)]
         case "abs", [x]:
-            known[term] = [call("fabs", x)]
+            known[term] = [call(builder, "llvm.fabs.f32", FLOAT, x, flags=_FLAGS)]
         case "conj", [x, y]:
             known[term] = [x, builder.fneg(y, flags=_FLAGS)]
     return known[term]

@@ -7,6 +7,7 @@ import numpy as np
 from numba import uintp
 
 from sidelight.arrays import Bools, Floats, Ints, Pixels, read_only
+from sidelight.features.jet.arithmetic import address
 from sidelight.features.papers.outer_products import MOST_LANES, add_outer_products
 from sidelight.runtime.jit import kernel
 
@@ -73,6 +74,5 @@ def _add_strips(
                 at = first + i
                 field[uintp(at - origin)] = plane[uintp(at + step)] - behind * plane[uintp(at - step)]
             for start in range(origin + reach, end - reach, _RUN):
-                add_outer_products(
-                    field, origin, sites, start, min(start + _RUN, end - reach), lags, symmetric, grams[n]
-                )
+                stop, gram = min(start + _RUN, end - reach), address(grams, n * (len(lags) + 1) ** 2)
+                add_outer_products(address(field, 0), origin, address(sites, 0), start, stop, lags, symmetric, gram)
