@@ -42,10 +42,8 @@ class Raster(NamedTuple):
     def orientation(self) -> object:
         if self.info.get(Tag.Orientation) or self.info.keys().isdisjoint(EXIF_KEYS):
             return self.info.get(Tag.Orientation)
-        carrier = Image.Image()
-        carrier.info = self.info
         with suppress(Exception):  # A viewer shows the picture as it is stored when its EXIF block is broken.
-            return carrier.getexif().get(Tag.Orientation)
+            return read_exif(self.info).get(Tag.Orientation)
         return None
 
     def shown(self, apply_profile: bool) -> Pixels:
@@ -53,6 +51,13 @@ class Raster(NamedTuple):
         make_room(*self.size, self.pixel_bytes)
         profile = self.info.get("icc_profile") if apply_profile else None
         return upright(checked(to_srgb(self.decode(), self.space, profile)), self.orientation)
+
+
+def read_exif(info: dict[Any, Any]) -> Image.Exif:
+    """The tags in a `Raster.info`. Pillow fills in a missing orientation from XMP."""
+    carrier = Image.new("1", (1, 1))
+    carrier.info.update(info)
+    return carrier.getexif()
 
 
 def make_room(width: int, height: int, pixel_bytes: int) -> None:

@@ -460,6 +460,50 @@ def test_pillows_own_limit_neither_applies_nor_changes(monkeypatch, format):
     assert Image.MAX_IMAGE_PIXELS == 10
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_jpeg_over_pillows_limit_still_has_a_preview(tmp_path, monkeypatch):
+    (tmp_path / "a.jpg").write_bytes(encoded(smooth_texture(), "JPEG", exif=exif_with(6)))
+    within = np.asarray(read_thumbnail(tmp_path / "a.jpg", 48))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 4000)
+    assert mean_error(np.asarray(read_thumbnail(tmp_path / "a.jpg", 48)), within) < 6
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_an_avif_is_the_same_on_either_side_of_pillows_limit(monkeypatch, channels, bits):
+    pixels = smooth_texture(channels)
+    data = imagecodecs.avif_encode(pixels.astype(np.uint16) << bits - 8 if bits > 8 else pixels, 90, bitspersample=bits)
+    for limit in (None, 2 * 64 * 96, 2 * 64 * 96 - 1):
+        monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+        assert mean_error(pixels_of(data), pixels) < 2
+        with pytest.raises(ImageError, match="cut short"):
+            pixels_of(data[:-20])
+
+
+def test_the_first_frame_of_an_avif_animation_is_used(caplog):
+    first = smooth_texture()
+    data = encoded(first, "AVIF", save_all=True, append_images=[Image.fromarray(~first)])
+    assert mean_error(pixels_of(data), first) < 3
+    assert caplog.messages == ["sample: has several pages or frames; using the first"]
+
+
+def test_stray_bytes_between_a_jpegs_segments_are_passed_over():
+    data = encoded(smooth_texture(), "JPEG", exif=exif_with(6))
+    padded = data.replace(b"\xff\xe1", b"\xff\xff\xff\xe1", 1).replace(b"\xff\xc0", b"\0\1\xff\0\xff\xc0", 1)
+    assert_array_equal(pixels_of(padded), pixels_of(data))
+
+
+@pytest.mark.parametrize("header", [b"P5\t2\r1 255\n", b"P5#a\n#b 7\r2 #c\n1\n255 ", b"P5 2 1 255#d\n"])
+def test_a_pgm_header_may_hold_any_spaces_and_comments(header):
+    assert pixels_of(header + b"\n#").tolist() == [[10, 35]]
+
+
+@pytest.mark.parametrize("header", [b"P5 2 1 0\n", b"P5 2 1 65536\n", b"P5 2 -1 255\n", b"P5 0 0 255\n", b"P5 ####"])
+def test_a_senseless_pgm_header_is_refused(header):
+    with pytest.raises(ImageError, match=r"^sample: "):
+        pixels_of(header + bytes(8))
+
+
 def test_a_jpegs_preview_is_the_whole_picture_reduced(tmp_path):
     Image.linear_gradient("L").resize((320, 256)).save(tmp_path / "ramp.jpg")
     reduced = np.asarray(Image.open(tmp_path / "ramp.jpg").reduce(4))

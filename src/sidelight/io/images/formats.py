@@ -1,6 +1,7 @@
-"""Opening image files. Pillow reads the headers; imagecodecs decodes what Pillow would reduce to 8 bits, or copy.
+"""Opening image files. imagecodecs decodes what Pillow would reduce to 8 bits, or copy.
 
-Pillow's plugins are called directly, because `Image.open` applies a limit on pixels that is the host program's to set.
+Pillow's limit on pixels is the host program's to set, and must not decide what is read here. `Image.open` applies it,
+so Pillow's plugins are called directly. Those for JPEG and WebP apply it themselves, so those headers are read here.
 """
 
 import logging
@@ -16,13 +17,15 @@ from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
+from PIL import Image
 
 from sidelight.arrays import Pixels
 from sidelight.errors import ImageError, MissingExtraError, SidelightError
 from sidelight.io.files import PathLike, open_regular
 from sidelight.io.images.jpeg import open_jpeg
+from sidelight.io.images.png import open_png
 from sidelight.photo.pixels import stretch
-from sidelight.photo.raster import DEEP_BYTES, MAX_PIXELS, PILLOW_BYTES, Raster, pillow_samples
+from sidelight.photo.raster import DEEP_BYTES, PILLOW_BYTES, Raster, pillow_samples
 from sidelight.runtime.budget import reserve
 from sidelight.wording import describe_error
 
@@ -31,8 +34,12 @@ for _library in ("imagecodecs", "tifffile"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 SIGNATURE_BYTES = 32
-PNG_SIGNATURE_BYTES, PNG_CHECKSUM_BYTES = 8, 4
-PNG_METADATA = (b"acTL", b"iCCP", b"eXIf", b"iTXt", b"tEXt", b"zTXt")
+PNM_HEADER = re.compile(rb"P([56])" + 3 * rb"(?:\s|#[^\r\n]*+)++(\d{1,10})" + rb"(?:#[^\r\n]*+)?\s")
+"""Grey or colour, then the width, the height and the value of white, among comments."""
+PNM_HEADER_BYTES = 2**16
+WEBP_METADATA = {b"ICCP": "icc_profile", b"EXIF": "exif", b"XMP ": "xmp"}
+AVIF_12_BITS = re.compile(rb"av1C\x81.[\x60-\x7f\xe0-\xff]", re.DOTALL)
+"""A codec configuration with the flags high_bitdepth and twelve_bit."""
 
 
 def format_of(file: BinaryIO) -> str | None:
@@ -77,56 +84,62 @@ def _open_with_pillow(plugin: str, file: BinaryIO) -> Raster:
     return Raster(image.size, PILLOW_BYTES, image.info, decode, getattr(image, "is_animated", False))
 
 
-def _open_png(file: BinaryIO) -> Raster:
-    """Pillow's chunk reader alone: its image finds an orientation after the pixels only by decoding them."""
-    chunks = import_module("PIL.PngImagePlugin").PngStream(file)
-    file.seek(PNG_SIGNATURE_BYTES)
-    with suppress(struct.error, SyntaxError):  # Whether the pixels are all there is for libpng to say.
-        while (chunk := chunks.read())[0] != b"IEND":
-            name, start, length = chunk
-            if name in PNG_METADATA or (name == b"IHDR" and not any(chunks.im_size)):
-                with suppress(ValueError, SyntaxError, OSError):  # A bulky or broken note does not spoil the picture.
-                    chunks.call(*chunk)
-            file.seek(start + length + PNG_CHECKSUM_BYTES)
-    if not all(chunks.im_size):
-        raise EOFError("its header is incomplete")
-    file.seek(0)
-    channels, _, bits = str(chunks.im_rawmode).replace("P", "RGBA").partition(";")  # As in "LA", or "RGB;16B".
-    frames, pixel_bytes = chunks.im_n_frames or 1, len(channels) * (2 if "16" in bits else 1)
-    return Raster(chunks.im_size, pixel_bytes, chunks.im_info, lambda: imagecodecs.png_decode(file.read()), frames > 1)
-
-
 def _open_webp(file: BinaryIO) -> Raster:
-    """Pillow's decoder object alone: this plugin applies the limit on pixels even when it is called directly."""
     data = file.read()
-    decoder = import_module("PIL._webp").WebPAnimDecoder(data)
-    size, _, _, frames, _ = decoder.get_info()
-    info = {key: decoder.get_chunk(name) for key, name in (("icc_profile", "ICCP"), ("exif", "EXIF"), ("xmp", "XMP "))}
-    return Raster(size, PILLOW_BYTES, info, lambda: imagecodecs.webp_decode(data, index=0), frames > 1)
+    info, frames, at = {}, 0, len(b"RIFF....WEBP")
+    end = min(len(data), 8 + int.from_bytes(data[4:8], "little"))
+    while at + 8 <= end:
+        name, length = struct.unpack_from("<4sI", data, at)
+        frames += name == b"ANMF"
+        if name in WEBP_METADATA and WEBP_METADATA[name] not in info:
+            info[WEBP_METADATA[name]] = data[at + 8 : at + 8 + length]
+        at += 8 + length + length % 2
+    return Raster(_webp_size(data), PILLOW_BYTES, info, lambda: imagecodecs.webp_decode(data, index=0), frames > 1)
+
+
+def _webp_size(data: bytes) -> tuple[int, int]:
+    """From the first chunk, of an extended, a lossless or a lossy file (RFC 9649)."""
+    match data[12:16]:
+        case b"VP8X":
+            return 1 + int.from_bytes(data[24:27], "little"), 1 + int.from_bytes(data[27:30], "little")
+        case b"VP8L":
+            height, width = divmod(int.from_bytes(data[21:25], "little") % 2**28, 2**14)
+            return 1 + width, 1 + height
+        case b"VP8 ":
+            width, height = struct.unpack_from("<HH", data, 26)
+            return width % 2**14, height % 2**14
+    raise EOFError("its header is incomplete")
 
 
 def _open_avif(file: BinaryIO) -> Raster:
-    """Pillow's header, then its decoder object: loading the image would pass that the host program's limit."""
     image = _header("Avif", file)
 
     def decode() -> Pixels:
-        try:
-            data, *_ = image._decoder.get_frame(0, MAX_PIXELS)
-        except TypeError:  # Pillow 13.0 takes no limit.
-            data, *_ = image._decoder.get_frame(0)
-        return np.frombuffer(data, np.uint8).reshape(image.height, image.width, len(image.getbands()))
+        # Pillow decodes up to half of its limit. imagecodecs has none, but crashes on a frame of an animation.
+        if image.is_animated or 2 * image.width * image.height <= (Image.MAX_IMAGE_PIXELS or math.inf):
+            return pillow_samples(image)
+        file.seek(0)
+        samples: Pixels = imagecodecs.avif_decode(data := file.read())
+        if samples.dtype != np.uint8:
+            samples >>= 4 if AVIF_12_BITS.search(data) else 2
+        return samples.astype(np.uint8, copy=False)
 
     return Raster(image.size, DEEP_BYTES, image.info, decode, image.is_animated)
 
 
 def _open_binary_pnm(file: BinaryIO) -> Raster:
-    image = _header("Ppm", file)
-    [(_, _, start, layout)] = image.tile
-    white = layout[-1] if isinstance(layout, tuple) else 65535 if image.mode == "I" else 255
-    shape, depth = (image.height, image.width, len(image.getbands())), 1 if white <= 255 else 2
+    header = PNM_HEADER.match(file.read(PNM_HEADER_BYTES))
+    if not header or not 0 < int(header[4]) < 2**16:
+        raise ValueError("its header is incomplete or invalid")
+    magic, width, height, white = map(int, header.groups())
+    shape, depth = (height, width, 1 if magic == 5 else 3), 1 if white <= 255 else 2
     length, kind = math.prod(shape) * depth, f">u{depth}"
-    file.seek(start)
-    return Raster(image.size, shape[2] * depth, {}, lambda: stretch(np.ndarray(shape, kind, file.read(length)), white))
+
+    def decode() -> Pixels:
+        file.seek(header.end())
+        return stretch(np.ndarray(shape, kind, file.read(length)), white)
+
+    return Raster((width, height), shape[2] * depth, {}, decode)
 
 
 def _open_heic(file: BinaryIO) -> Raster:
@@ -141,7 +154,7 @@ def _open_heic(file: BinaryIO) -> Raster:
 
 FORMATS: dict[str, tuple[bytes, Callable[[BinaryIO], Raster]]] = {
     "JPEG": (rb"\xff\xd8\xff", open_jpeg),
-    "PNG": (rb"\x89PNG", _open_png),
+    "PNG": (rb"\x89PNG", open_png),
     # tifffile is slow to import.
     "TIFF": (rb"II[*+]\0|MM\0[*+]", lambda file: import_module("sidelight.io.images.tiff").open_tiff(file)),
     "BMP": (rb"BM", partial(_open_with_pillow, "Bmp")),
