@@ -74,9 +74,6 @@ class Transformer:
 
     def _linear(self, matrix: Tensor, bias: Tensor, *, gelu: bool = False) -> Callable[[Tensor], Tensor]:
         matrix, bias = matrix.to(self.device, self.dtype), bias.to(self.device, self.dtype)
-        if self.dtype == torch.bfloat16:  # oneDNN would otherwise rearrange the matrix for every photo.
-            matrix, activation = torch.ops.mkldnn._reorder_linear_weight(matrix), "gelu" if gelu else "none"
-            return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, matrix, bias, activation, [], "none")
         linear = partial(functional.linear, weight=matrix, bias=bias)
         return (lambda inputs: functional.gelu(linear(inputs))) if gelu else linear
 
