@@ -45,7 +45,8 @@ def run(tmp_path, place):
 
     def run(step, kernel=KERNEL, first=""):
         (package / "steps" / "deepest.py").write_text(f"STEP = {step}\n")
-        (package / "walk.py").write_text(kernel)
+        if not (walk := package / "walk.py").exists() or walk.read_text() != kernel:  # Older numba goes by its date.
+            walk.write_text(kernel)
         command = [sys.executable, "-B", "-c", first + PROGRAM]
         return subprocess.check_output(command, env=environment, text=True).split()
 

@@ -31,6 +31,7 @@ def kernel(function: Function) -> Function:
     numba's cache notices a change only in a function's own file. So the function is compiled under a name that ends in
     a digest of the files that it imports as well: after any change it is another function, of which nothing is kept.
     """
+    compiled: Callable[..., Any]
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
@@ -67,13 +68,13 @@ def routine(function: Function) -> Function:
 
 def _discard(function: Callable[..., Any], *, current: bool) -> None:
     """Delete the machine code of a kernel's other versions, and perhaps of the current one, wherever numba keeps it."""
-    from platformdirs import user_cache_path
+    from platformdirs import user_cache_dir
 
     if not (name := _KERNEL_NAME.fullmatch(function.__name__)):
         return
-    roots = filter(None, (os.environ.get("NUMBA_CACHE_DIR"), user_cache_path("numba", appauthor=False)))
+    roots = os.environ.get("NUMBA_CACHE_DIR"), user_cache_dir("numba", appauthor=False)
     beside = Path(function.__code__.co_filename).with_name("__pycache__")
-    for folder, within in ((beside, ""), *((Path(root), "*/") for root in roots)):
+    for folder, within in ((beside, ""), *((Path(root), "*/") for root in roots if root)):
         with suppress(OSError):
             for file in folder.glob(f"{within}*{name[1]}_*.nb[ic]"):
                 if current or name[0] not in file.name:

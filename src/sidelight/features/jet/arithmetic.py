@@ -17,17 +17,17 @@ Pointer = Any
 """Indexed like a flat array, with no bounds. A negative index reaches back from it."""
 
 
-def address(values: Any, index: int) -> Pointer:
+def address(values: Any, index: Any) -> Pointer:
     """A `Pointer` to that element of a contiguous array, or so far on from another pointer."""
     raise NotImplementedError("only compiled code has pointers")
 
 
 @overload(address)  # type: ignore[untyped-decorator]
-def _compile_address(values: Any, index: int) -> Any:
-    def of_array(values: Any, index: int) -> Pointer:
+def _compile_address(values: Any, index: Any) -> Any:
+    def of_array(values: Any, index: Any) -> Pointer:
         return _advance(_pointer(values, values.ctypes.data), index)
 
-    def of_pointer(values: Any, index: int) -> Pointer:
+    def of_pointer(values: Any, index: Any) -> Pointer:
         return _advance(values, index)
 
     if isinstance(values, types.Array):
