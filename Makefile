@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lowest benchmark
+.PHONY: demo test lint lowest newest benchmark
 
 demo: .venv/.installed
 	$(BIN)/sidelight demo
@@ -14,8 +14,8 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-lowest:
-	PYTHON=$(PYTHON) .ci/lowest
+lowest newest:
+	PYTHON=$(PYTHON) .ci/$@
 
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks
