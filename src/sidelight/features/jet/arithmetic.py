@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 from sidelight.runtime.jit import helper
 
@@ -22,17 +22,26 @@ def address(values: Any, index: Any) -> Pointer:
     raise NotImplementedError("only compiled code has pointers")
 
 
+@type_callable(address)  # type: ignore[untyped-decorator]
+def _type_from_pointer(typing_context: Any) -> Any:
+    def typer(values: Any, index: Any) -> Any:
+        return values(values, types.intp) if isinstance(values, types.CPointer) else None
+
+    return typer
+
+
+@lower_builtin(address, types.CPointer, types.intp)  # type: ignore[untyped-decorator]
+def _from_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """One instruction. An overload would be a function to compile, and to link into every caller."""
+    return builder.gep(arguments[0], [arguments[1]], inbounds=True)
+
+
 @overload(address)  # type: ignore[untyped-decorator]
-def _compile_address(values: Any, index: Any) -> Any:
-    def of_array(values: Any, index: Any) -> Pointer:
-        return _advance(_pointer(values, values.ctypes.data), index)
+def _from_array(values: Any, index: Any) -> Any:
+    def locate(values: Any, index: Any) -> Pointer:
+        return address(_pointer(values, values.ctypes.data), index)
 
-    def of_pointer(values: Any, index: Any) -> Pointer:
-        return _advance(values, index)
-
-    if isinstance(values, types.Array):
-        return of_array if values.layout == "C" else None
-    return of_pointer
+    return locate if isinstance(values, types.Array) and values.layout == "C" else None
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -41,14 +50,6 @@ def _pointer(typing_context: Any, values: Any, location: Any) -> Any:
         return builder.inttoptr(arguments[1], context.get_value_type(signature.return_type))
 
     return types.CPointer(values.dtype)(values, location), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _advance(typing_context: Any, pointer: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.gep(arguments[0], [arguments[1]], inbounds=True)
-
-    return pointer(pointer, types.intp), generate
 
 
 @helper
