@@ -102,7 +102,7 @@ def test_the_box_of_a_crack_that_fades_holds_all_of_it():
     assert defect.area < 3 * crack.sum()
 
 
-def test_print_is_excused_only_where_good_parts_carry_it(inspector):
+def test_print_passes_only_where_good_parts_carry_it(inspector):
     ring = abs(np.hypot(*np.indices((SIDE, SIDE)) - 140) - 22) < 2.5
 
     def printed(surface):

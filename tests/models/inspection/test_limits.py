@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sidelight.models.inspection.exemplars import coreset, hold_out, residuals
+from sidelight.models.inspection.memory_bank import coreset, hold_out, residuals
 from sidelight.models.inspection.tail import Tail, oddness
 
 
@@ -23,20 +23,20 @@ def test_the_coreset_takes_one_point_from_each_cluster_first():
 
 def test_a_residual_is_from_the_nearest_exemplar_that_is_not_barred():
     rng = np.random.default_rng(0)
-    points, exemplars, barred = rng.normal(size=(1500, 4)), rng.normal(size=(9, 4)), rng.random((1500, 9)) < 0.3
-    distances = np.where(barred, np.inf, np.linalg.norm(points[:, None] - exemplars, axis=2))
-    assert np.allclose(residuals(points, exemplars, barred), points - exemplars[distances.argmin(axis=1)])
+    points, bank, barred = rng.normal(size=(1500, 4)), rng.normal(size=(9, 4)), rng.random((1500, 9)) < 0.3
+    distances = np.where(barred, np.inf, np.linalg.norm(points[:, None] - bank, axis=2))
+    assert np.allclose(residuals(points, bank, barred), points - bank[distances.argmin(axis=1)])
 
 
 @pytest.mark.parametrize("photos", [1, 2, 9])
-def test_no_held_out_window_is_excused_by_itself(photos):
+def test_no_held_out_window_is_explained_by_itself(photos):
     points = list(np.random.default_rng(0).normal(size=(photos, 36, 6)))
     _, held_out = hold_out(points, [np.argwhere(np.ones((6, 6)))] * photos, range(photos), 500)
     assert len(held_out) == photos
     assert min(np.linalg.norm(residuals(*arguments), axis=1).min() for arguments in held_out) > 0.1
 
 
-def test_photos_of_one_piece_never_excuse_each_other():
+def test_photos_of_one_piece_never_explain_each_other():
     pieces = np.random.default_rng(0).normal(size=(5, 36, 6))
     _, held_out = hold_out(list(pieces.repeat(3, axis=0)), [None] * 15, np.arange(15) // 3, 500)
     assert min(np.linalg.norm(residuals(*arguments), axis=1).min() for arguments in held_out) > 0.1

@@ -1,7 +1,7 @@
 """What one scale of a photo shows against a product's good parts.
 
-A window is suspect if it is unlike the rest of its own photo, in its texture or by a line through it. It is excused as
-far as some good window was unlike the rest of *its* photo in the same way: that covers edges, joints and print.
+A window is suspect if it is unlike the rest of its own photo, in its texture or by a line through it. What counts
+is its residual from the nearest window in a memory bank of good ones, which takes off edges, joints and print.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from scipy.ndimage import maximum_filter
 
 from sidelight.arrays import Bools, Floats, Ints
 from sidelight.features.local.deviations import GRADIENTS, RIDGES, SAMPLE, Deviations, outlying
-from sidelight.models.inspection.exemplars import OVERLAP, hold_out, residuals
+from sidelight.models.inspection.memory_bank import OVERLAP, hold_out, residuals
 from sidelight.models.inspection.tail import Tail, oddness
 
 CHANNELS = 1 + RIDGES
@@ -25,14 +25,14 @@ LEAST_SPREAD = 2e-3
 """No feature is trusted more finely than this, though a drawn or burnt-out surface may not vary at all."""
 FARTHEST_TYPICAL = 2.0
 """In spreads. A window further out is drawn in to here for the covariance, lest print and edges blunt it."""
-MARKING, MARKING_SHIFT = 0.8, 0.6
-"""A good window this far out, in root mean square, is taken for a marking such as print. Its contrast stays while the
+PRINT_DISTANCE, PRINT_SHIFT = 0.8, 0.6
+"""A good window this far out, in root mean square, is taken for print. Its contrast stays while the
 surface's changes with the light, so it is also sought with this share of the change in the photo's median put back."""
 LEFT_VARIED = 0.65
-"""An excuse leaves about this share of the worst evidence, or more, unless the good photos all show print alike."""
-TEXTURE_ALLOWANCE, RIDGE_ALLOWANCE = 0.5, 0.25
-"""Limits learnt from such photos know nothing of what another light or pose leaves. So around a marking they rise by
-these shares of how far its good window is over the `COOL` heat, in log units."""
+"""A residual keeps about this share of the worst evidence, or more, unless the good photos all show print alike."""
+TEXTURE_RISE, RIDGE_RISE = 0.5, 0.25
+"""Limits learnt from such photos know nothing of what another light or pose leaves. So near print, a log limit rises
+by this share × (the log evidence of the nearest printed window − that of the `COOL` heat)."""
 RELIT = 0.5
 """A photo whose median window has moved this far, in root mean square, gets the whole of that rise."""
 RIDGE_WEIGHT, RIM_WEIGHT = 10.0, 6.0
@@ -41,12 +41,12 @@ PRIOR = np.array([0.135, *[0.24] * RIDGES])
 """How much a good photo's peak is expected to vary, in log units: that of texture, and those of the ridges."""
 INNER_SHARE, RIM_SHARE = 0.25, 0.08
 """The share of the false alarms that each channel may use. The channels overlap, so the shares add up to over 1."""
-EXEMPLARS = 256
+BANK_SIZE = 256
 """Windows kept for each group of good photos."""
 MOST_RUNS = 2048
 """Training keeps only the worst windows of a large photo: two from each of this many runs."""
 SOUGHT_SHARE, LEAST_SOUGHT, COOL = 0.06, 128, 0.8
-"""An excuse is sought for this share of the hottest windows, for at least this many, and for all over this heat."""
+"""The residual is taken for this share of the hottest windows, for at least this many, and for all over this heat."""
 UNUSUAL = 3.0
 """A window stands out if its evidence is this many robust deviations over the median of its photo."""
 
@@ -88,15 +88,15 @@ class Scale:
     """What good parts look like at one scale."""
 
     whitening: Whitening
-    exemplars: Floats
+    bank: Floats
     inner: Tail
     whole: Tail
     """Of the windows away from the rim, and of all of them. Cut edges vary most, and must not blunt the rest."""
-    sameness: float
-    """How much better print excused itself in training, in log units, than it does where light and pose vary; or 0."""
+    print_gain: float
+    """log(`LEFT_VARIED` × the worst evidence / its residual) in training, or 0 if that is less: how alike print was."""
 
     def __post_init__(self) -> None:
-        if self.exemplars.shape[1] != len(self.whitening.spread) + RIDGES + 1 or not len(self.exemplars):
+        if self.bank.shape[1] != len(self.whitening.spread) + RIDGES + 1 or not len(self.bank):
             raise ValueError("the good windows do not fit their features")
 
     def excess(self, seen: Deviations, false_alarms: float) -> Floats:
@@ -106,15 +106,15 @@ class Scale:
         rim = np.maximum(inner, self.whole.limits(count, false_alarms * RIM_SHARE)[:, None])
         points, limits = self.whitening.points(seen), np.where(seen.rim, rim, inner)
         excess = (_channels(points) - limits).max(axis=0)
-        # An excuse only lowers a window, so the verdict is the same if the cool ones get none.
+        # A residual is never hotter than its window, so the cool ones need none.
         rank = max(0, count - max(LEAST_SOUGHT, int(SOUGHT_SHARE * count)))
         hot = np.flatnonzero(excess >= min(np.partition(excess, rank)[rank], cool))
         offset, limits = self.whitening.offset(seen), limits[:, hot]
-        left, markings = _excused(points[hot], offset, *self._searched)
+        left, printed = _residual_evidence(points[hot], offset, *self._searched)
         left -= limits
-        if self.sameness and left.max() > cool:  # An allowance takes nothing below cool, so most photos need none.
-            allowance = self._allowance(seen, hot, _channels(markings) - limits - cool, offset)
-            left = np.maximum(left - allowance, np.minimum(left, cool))
+        if self.print_gain and left.max() > cool:  # No limit rises for a cool window.
+            rise = self._limit_rise(seen, hot, _channels(printed) - limits - cool, offset)
+            left = np.maximum(left - rise, np.minimum(left, cool))
         left = left.max(axis=0)
         np.minimum(excess, left.max(), out=excess)  # Nor would a cool window be the hottest, if it got one.
         excess[hot] = left
@@ -123,12 +123,12 @@ class Scale:
         return cells
 
     def unlikeness(self, seen: Deviations) -> Floats:
-        """(cell rows, cell columns): each window's distance from a typical good one, over the limit, with no excuse.
+        """(cell rows, cell columns): each window's distance from a typical good one, over the limit.
 
         Too easily swayed to judge by, it shows how far a defect reaches, also one that shifts the photo's median.
         """
         white, count = self.whitening, min(len(seen.spread), len(self.whitening.spread))
-        shift = MARKING_SHIFT * (seen.median[:count] - white.median[:count])
+        shift = PRINT_SHIFT * (seen.median[:count] - white.median[:count])
         matrix = white.matrix[:count].T / white.spread[:count]
         whitened = matrix @ seen.texture[:count]
         whitened += (matrix @ shift)[:, None]
@@ -137,33 +137,33 @@ class Scale:
         return np.asarray(cells / np.exp(self.inner.limits(len(seen.rim), 0.01)[0]))
 
     def unusual(self, seen: Deviations) -> tuple[Bools, Bools]:
-        """The cells whose windows stand out from their photo; and those of them that a good window excuses."""
+        """The cells whose windows stand out from their photo; and those of them whose residual does not."""
         points = self.whitening.points(seen)
         evidence = _channels(points)
         limits = outlying(np.vstack([evidence[:1], seen.ridges]), UNUSUAL)
         standing = (evidence > limits).any(axis=0)
-        left, _ = _excused(points[standing], self.whitening.offset(seen), *self._searched)
+        left, _ = _residual_evidence(points[standing], self.whitening.offset(seen), *self._searched)
         cells = np.zeros((2, *seen.cells.shape), bool)
         cells[0, seen.cells] = standing
         cells[1, cells[0]] = (left <= limits).all(axis=0)
         return cells[0], cells[1]
 
-    def _allowance(self, seen: Deviations, windows: Ints, over: Floats, offset: Floats) -> Floats:
-        """What the log limits of some `windows` gain, given how far `over` a cool heat their nearest markings are."""
+    def _limit_rise(self, seen: Deviations, windows: Ints, over: Floats, offset: Floats) -> Floats:
+        """What the log limits of some `windows` gain, given how far `over` a cool heat their nearest print is."""
         relit, ridges = min(1, np.sqrt(np.square(offset[: -RIDGES - 1]).mean()) / RELIT), over[1:]
         grid, (rows, columns) = np.zeros((CHANNELS, *seen.cells.shape), np.float32), np.argwhere(seen.cells)[windows].T
         # Any channel counts for the texture: that of a line changes with the light, however faint it was in training.
-        grid[0, rows, columns] = relit * TEXTURE_ALLOWANCE * over.max(axis=0).clip(0)
-        gains = MARKING_SHIFT * self.whitening.ridge_gains(seen)[:, None]
-        grid[1:, rows, columns] = np.where(ridges > 0, relit * RIDGE_ALLOWANCE * ridges + gains, 0)
-        # A window that holds only the end of a stroke is like no marking, but overlaps one that is.
+        grid[0, rows, columns] = relit * TEXTURE_RISE * over.max(axis=0).clip(0)
+        gains = PRINT_SHIFT * self.whitening.ridge_gains(seen)[:, None]
+        grid[1:, rows, columns] = np.where(ridges > 0, relit * RIDGE_RISE * ridges + gains, 0)
+        # A window that holds only the end of a stroke is like no print, but overlaps one that is.
         return np.asarray(maximum_filter(grid, 2 * OVERLAP - 1, axes=(1, 2))[:, rows, columns])
 
     @cached_property
     def _searched(self) -> tuple[Floats, Bools]:
-        """The exemplars in single precision, and which of them are markings."""
-        exemplars = self.exemplars.astype(np.float32)
-        return exemplars, _are_markings(exemplars)
+        """The bank in single precision, and which of its windows are print."""
+        bank = self.bank.astype(np.float32)
+        return bank, _are_print(bank)
 
 
 class GoodWindows(NamedTuple):
@@ -191,9 +191,9 @@ def fit_scale(photos: Sequence[GoodWindows], pieces: Sequence[int]) -> tuple[Sca
     """Learn one scale from the good photos of a product, which show these `pieces`; and the `oddness` of each."""
     whitening = _fit_whitening(photos)
     points = [whitening.points(photo.worst) for photo in photos]
-    exemplars, held_out = hold_out(points, [photo.places for photo in photos], pieces, EXEMPLARS)
+    bank, held_out = hold_out(points, [photo.places for photo in photos], pieces, BANK_SIZE)
     evidence = [
-        _excused(own, whitening.offset(photo.worst), others, _are_markings(others), barred)[0]
+        _residual_evidence(own, whitening.offset(photo.worst), others, _are_print(others), barred)[0]
         for photo, (own, others, barred) in zip(photos, held_out, strict=True)
     ]
     counts = [photo.count for photo in photos]
@@ -201,13 +201,13 @@ def fit_scale(photos: Sequence[GoodWindows], pieces: Sequence[int]) -> tuple[Sca
     inner = [e[:, ~photo.worst.rim] for e, photo in zip(evidence, photos, strict=True)]
     rows = [row for row, own in enumerate(inner) if own.size]
     tail = Tail.fit([inner[row] for row in rows], [counts[row] for row in rows], PRIOR) if rows else whole
-    # Two defective photos may excuse each other, so a photo is also odd by the evidence that it had before.
+    # Two defective photos may explain each other, so a photo is also odd by the evidence that it had before.
     odd = np.maximum(*(_oddness(each, counts, whole) for each in (evidence, list(map(_channels, points)))))
     if rows:
         odd[rows] = np.maximum(odd[rows], _oddness([inner[row] for row in rows], [counts[row] for row in rows], tail))
-    excused = [_channels(own)[0].max() - left[0].max() for own, left in zip(points, evidence, strict=True)]
-    sameness = max(0.0, float(np.median(excused) + np.log(LEFT_VARIED)))
-    return Scale(whitening, exemplars.astype(np.float16), tail, whole, sameness), odd
+    explained = [_channels(own)[0].max() - left[0].max() for own, left in zip(points, evidence, strict=True)]
+    print_gain = max(0.0, float(np.median(explained) + np.log(LEFT_VARIED)))
+    return Scale(whitening, bank.astype(np.float16), tail, whole, print_gain), odd
 
 
 def _oddness(evidence: Sequence[Floats], counts: Sequence[int], tail: Tail) -> Floats:
@@ -233,17 +233,17 @@ def _channels(points: Floats) -> Floats:
     return np.vstack([np.log(np.einsum("fw,fw->w", texture, texture) + 1) / 2, ridges / RIDGE_WEIGHT])
 
 
-def _are_markings(exemplars: Floats) -> Bools:
-    return np.asarray(np.square(exemplars[:, : -RIDGES - 1]).mean(axis=1) > MARKING**2)
+def _are_print(bank: Floats) -> Bools:
+    return np.asarray(np.square(bank[:, : -RIDGES - 1]).mean(axis=1) > PRINT_DISTANCE**2)
 
 
-def _excused(
-    points: Floats, offset: Floats, exemplars: Floats, markings: Bools, barred: Bools | None = None
+def _residual_evidence(
+    points: Floats, offset: Floats, bank: Floats, printed: Bools, barred: Bools | None = None
 ) -> tuple[Floats, Floats]:
-    """The evidence that is left once the nearest good window is taken off; and each point's nearest marking, or 0."""
-    left = np.minimum(_channels(points), _channels(residuals(points, exemplars, barred)).clip(0))
-    if not markings.any():
+    """The evidence that is left once the nearest good window is taken off; and each point's nearest print, or 0."""
+    left = np.minimum(_channels(points), _channels(residuals(points, bank, barred)).clip(0))
+    if not printed.any():
         return left, np.zeros_like(points)
-    shifted = points + MARKING_SHIFT * offset
-    rest = residuals(shifted, exemplars[markings], None if barred is None else barred[:, markings])
+    shifted = points + PRINT_SHIFT * offset
+    rest = residuals(shifted, bank[printed], None if barred is None else barred[:, printed])
     return np.minimum(left, _channels(rest).clip(0)), shifted - rest

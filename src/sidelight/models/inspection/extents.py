@@ -16,7 +16,7 @@ from sidelight.arrays import Bools, Floats, Ints
 from sidelight.features.local.cells import CELL
 from sidelight.features.local.deviations import SURROUND, outlying
 from sidelight.features.local.padding import OFFSET
-from sidelight.models.inspection.surface import Surface
+from sidelight.models.inspection.measured_part import MeasuredPart
 from sidelight.photo import Photo
 
 JOINING_HEAT = 0.85
@@ -49,7 +49,7 @@ class Extent(NamedTuple):
 
 
 def extents(
-    surface: Surface, heat: Floats, fine_heat: Floats, unusual: Bools, excused: Bools, patch: Bools
+    surface: MeasuredPart, heat: Floats, fine_heat: Floats, unusual: Bools, explained: Bools, patch: Bools
 ) -> Iterator[Extent]:
     """Of each defect, from the cells' `heat`, that of the finest scale alone, and which of its windows stand out.
 
@@ -59,7 +59,7 @@ def extents(
     cores = (heat > 1) & (heat >= CORE_SHARE * _peaks(heat, warm)[warm])
     seeds = ndimage.maximum_filter(cores, 2 * SURROUND + 1) & (warm > 0) | (fine_heat > 1)
     windows = _joined(unusual | (fine_heat > JOINING_HEAT), seeds)
-    cells = np.logical_or.reduce([windows, *(_joined(line & ~excused, seeds | windows) for line in _lines(surface))])
+    cells = np.logical_or.reduce([windows, *(_joined(line & ~explained, seeds | windows) for line in _lines(surface))])
     cells |= cores & ~np.isin(warm, warm[cells])
     cells |= ndimage.minimum_filter(ndimage.maximum_filter(cells, 3), 3) & surface.scales[0].cells  # Closes slits.
     defects = ndimage.label(cells | seeds, _NEIGHBOURS)[0]
@@ -90,7 +90,7 @@ def _joined(cells: Bools, seeds: Bools) -> Bools:
     return np.asarray(kept[labels])
 
 
-def _lines(surface: Surface) -> Iterator[Bools]:
+def _lines(surface: MeasuredPart) -> Iterator[Bools]:
     """For bright and dark lines at each width, the finest cells that one crosses."""
     filled = surface.scales[0].cells
     for octave, ridges in enumerate(surface.ridges):

@@ -10,7 +10,7 @@ from sidelight.arrays import Bools
 from sidelight.features.foreground.outline import aligned
 from sidelight.features.local.blocks import odd_patches
 from sidelight.features.local.cells import CELL
-from sidelight.models.inspection.surface import Surface
+from sidelight.models.inspection.measured_part import MeasuredPart
 from sidelight.models.inspection.whole import UNEVEN, Overview
 from sidelight.photo import Photo, Region
 
@@ -44,7 +44,7 @@ class Fault(NamedTuple):
     """Of a piece that the outline lacks or has gained, in the surface's pixels."""
 
 
-def uneven(surface: Surface, heat: Mapping[str, float]) -> Iterator[Fault]:
+def uneven(surface: MeasuredPart, heat: Mapping[str, float]) -> Iterator[Fault]:
     """If the part is uneven, the patches that may be to blame: the likelier first."""
     if heat[cue := max(UNEVEN, key=heat.__getitem__)] <= 1:
         return
@@ -56,7 +56,7 @@ def uneven(surface: Surface, heat: Mapping[str, float]) -> Iterator[Fault]:
         yield Fault(f"{share:.0%} of the part is {words}", heat[cue], cells)
 
 
-def all_over(surface: Surface, part: Overview, good: Overview, heat: Mapping[str, float]) -> Iterator[Fault]:
+def all_over(surface: MeasuredPart, part: Overview, good: Overview, heat: Mapping[str, float]) -> Iterator[Fault]:
     """Those of a part that is of its product."""
     everywhere = surface.scales[0].cells
     if heat["blur"] > 1:
@@ -112,7 +112,7 @@ def _hue(part: Overview, good: Overview) -> str:
     return max(HUES, key=lambda hue: (own - usual) @ HUES[hue] / np.hypot(*HUES[hue]))
 
 
-def _misshapen(surface: Surface, good: Overview, heat: float) -> Fault:
+def _misshapen(surface: MeasuredPart, good: Overview, heat: float) -> Fault:
     outline = surface.outline
     fitted = aligned(good.profile, outline.profile)
     wanted = fitted[np.abs(fitted - outline.profile).max(axis=1).argmin()]

@@ -11,8 +11,8 @@ from sidelight.features.local.blocks import Evenness
 from sidelight.features.statistics import positions
 from sidelight.models.inspection.evidence import CHANNELS, Scale, Whitening
 from sidelight.models.inspection.model import InspectorModel
+from sidelight.models.inspection.patch_distance import GoodPatches
 from sidelight.models.inspection.product import Framing, Layout, Product
-from sidelight.models.inspection.second_opinion import GoodPatches
 from sidelight.models.inspection.tail import Tail
 from sidelight.models.inspection.whole import OUTLINE, STATISTICS
 from sidelight.models.labels import Labels
@@ -71,15 +71,15 @@ _WHITENING = Record(
 _SCALES = Several(
     Scale,
     whitening=Part("whitening", _WHITENING),
-    exemplars=Array("exemplars", FLOAT, "exemplars dimensions"),
+    bank=Array("exemplars", FLOAT, "exemplars dimensions"),
     inner=Part("inner", _tail(CHANNELS)),
     whole=Part("whole", _tail(CHANNELS)),
-    sameness=Setting("relit", float),
+    print_gain=Setting("relit", float),
 )
 _PATCHES = Record(
     GoodPatches,
     zoom=Setting("zoom", float),
-    exemplars=Array("exemplars", FLOAT, "exemplars 384"),
+    bank=Array("exemplars", FLOAT, "exemplars 384"),
     tail=Part("tail", _tail(1)),
 )
 _LAYOUT = Record(

@@ -15,7 +15,7 @@ from sidelight.features.signature.statistical import SMALLEST_SIDE
 from sidelight.models.inspection.extents import Extent
 from sidelight.models.inspection.faults import Fault, burnt_out
 from sidelight.models.inspection.heat_map import HeatMap
-from sidelight.models.inspection.surface import Surface
+from sidelight.models.inspection.measured_part import MeasuredPart
 from sidelight.photo import Photo, Region
 from sidelight.wording import counted
 
@@ -79,7 +79,7 @@ class Finding(NamedTuple):
         return cls(Defect(box, area, extent.score), reason, extent.pixels[rows, columns], extent.step)
 
     @classmethod
-    def of_fault(cls, fault: Fault, surface: Surface) -> "Finding":
+    def of_fault(cls, fault: Fault, surface: MeasuredPart) -> "Finding":
         if fault.box is None:
             return cls(Defect(surface.box, surface.photo.area, fault.heat), fault.reason)
         return cls(Defect(_moved(fault.box, *surface.box[:2]), fault.area, fault.heat), fault.reason)

@@ -11,8 +11,8 @@ from sidelight.features.foreground.sample import find_surface
 from sidelight.features.local.blocks import Evenness
 from sidelight.io.images import ImageLike, load_photo
 from sidelight.models.inspection.evidence import GoodWindows, fit_scale
+from sidelight.models.inspection.measured_part import MeasuredPart
 from sidelight.models.inspection.product import Framing, Layout, Product
-from sidelight.models.inspection.surface import Surface
 from sidelight.models.inspection.whole import GoodWholes, Overview, outline_row, shipped_priors
 from sidelight.photo import Photo
 from sidelight.wording import naming
@@ -46,7 +46,7 @@ class GoodPhoto(NamedTuple):
     def of(cls, image: ImageLike, framing: Framing | None = None) -> "GoodPhoto":
         whole, part = find_part(image, framing)
         with naming(image):
-            surface = Surface.of(whole, part)
+            surface = MeasuredPart.of(whole, part)
         photo, windows = surface.photo, [GoodWindows.of(seen) for seen in surface.scales]
         measures = surface.statistics, surface.evenness, outline_row(surface.outline)
         return cls(*measures, photo.shape, photo.area, surface.span, photo.has_colour, part is not whole.mask, windows)

@@ -10,8 +10,8 @@ from sidelight.models.inspection import faults
 from sidelight.models.inspection.extents import extents
 from sidelight.models.inspection.findings import Finding
 from sidelight.models.inspection.heat_map import interpolate
+from sidelight.models.inspection.measured_part import MeasuredPart
 from sidelight.models.inspection.product import Product
-from sidelight.models.inspection.surface import Surface
 from sidelight.models.inspection.whole import UNEVEN, Overview
 
 
@@ -23,19 +23,19 @@ class Judgement(NamedTuple):
     foreignness: float
     difference: str | None
     """How the part differs from the product, if its `foreignness` is over 1."""
-    rest: Surface
+    rest: MeasuredPart
     """The surface, measured again without its defects if they may have swayed it."""
 
 
-def judge(product: Product, surface: Surface, false_alarms: float) -> Judgement:
+def judge(product: Product, surface: MeasuredPart, false_alarms: float) -> Judgement:
     scale, seen = product.scales[0], surface.scales[0]
     weights = 1 if product.patches is None else product.patches.weights(surface.photo, seen.cells.shape)
     fine, heat = (cells * weights for cells in _window_heat(product, surface, false_alarms))
     whole, found = _Whole.of(product, surface, false_alarms), []
     if max(heat.max(), worst := max(whole.cues.values())) > 1:
-        unusual, excused = scale.unusual(seen)
-        excused &= product.is_printed  # Good specks excuse the faint ends of a crack too, so only print bars it.
-        unusual &= ~excused
+        unusual, explained = scale.unusual(seen)
+        explained &= product.is_printed  # Good specks explain the faint ends of a crack too, so only print bars it.
+        unusual &= ~explained
         patch = None
         if worst > 1:
             whole, patch = _without_defects(whole, maximum_filter(unusual | (fine > 1), 3))
@@ -44,7 +44,9 @@ def judge(product: Product, surface: Surface, false_alarms: float) -> Judgement:
         elif max(heat.max(), *whole.cues.values()) <= 1:
             fine *= worst / fine.max()  # Marks that pass one by one have failed the part together.
         heat = np.maximum(heat, fine)
-        for extent in extents(surface, heat, fine, unusual, excused, patch.cells if patch else np.zeros_like(unusual)):
+        for extent in extents(
+            surface, heat, fine, unusual, explained, patch.cells if patch else np.zeros_like(unusual)
+        ):
             reason = patch.reason if patch and extent.is_patch else None
             found.append(Finding.of_extent(extent, surface.box, reason))
 
@@ -62,13 +64,13 @@ class _Whole(NamedTuple):
     """A surface, and the heat of each of its cues against a product."""
 
     product: Product
-    surface: Surface
+    surface: MeasuredPart
     false_alarms: float
     part: Overview
     cues: dict[str, float]
 
     @classmethod
-    def of(cls, product: Product, surface: Surface, false_alarms: float, seen: float = 1) -> "_Whole":
+    def of(cls, product: Product, surface: MeasuredPart, false_alarms: float, seen: float = 1) -> "_Whole":
         part = product.overview(surface)
         cues = product.wholes.heat(part, false_alarms, surface.photo.area, seen)
         return cls(product, surface, false_alarms, part, cues)
@@ -96,7 +98,7 @@ def _without_defects(whole: _Whole, marks: Bools) -> tuple[_Whole, faults.Fault 
     return min(tried, key=lambda pair: faults.foreignness(pair[0].cues), default=(rest, None))
 
 
-def _window_heat(product: Product, surface: Surface, false_alarms: float) -> tuple[Floats, Floats]:
+def _window_heat(product: Product, surface: MeasuredPart, false_alarms: float) -> tuple[Floats, Floats]:
     """Of each of the finest cells: at its own scale, and the highest over the scales."""
     finest = surface.scales[0].cells
     fine, *coarse = (

@@ -12,8 +12,8 @@ from sidelight.models.inspection.faults import foreignness
 from sidelight.models.inspection.findings import Findings, Inspection
 from sidelight.models.inspection.heat_map import HeatMap
 from sidelight.models.inspection.judging import judge
+from sidelight.models.inspection.measured_part import MeasuredPart
 from sidelight.models.inspection.product import Product
-from sidelight.models.inspection.surface import Surface
 from sidelight.models.inspection.whole import STATISTICS
 from sidelight.models.labels import Labels
 from sidelight.photo import Photo, Region
@@ -76,7 +76,7 @@ class InspectorModel:
         """All that is wrong with the part in a photo. A frame that was drawn `by_hand` is not the part's outline."""
         found = find_surface(photo, expected=any(product.on_background for product in self.products))
         parts = [product.part(photo, found) for product in self.products]
-        measured = {key: Surface.of(photo, part, by_hand) for key, part in {id(p): p for p in parts}.items()}
+        measured = {key: MeasuredPart.of(photo, part, by_hand) for key, part in {id(p): p for p in parts}.items()}
         surfaces = [measured[id(part)] for part in parts]
         index = self._nearest(surfaces)
         judged = judge(self.products[index], surfaces[index], self.false_alarms)
@@ -91,10 +91,10 @@ class InspectorModel:
         has_pieces = self.products[index].on_background and surface.outline.pieces > 1
         return Findings(label, judged.found, heat, surface.photo, has_pieces, judged.foreignness, why)
 
-    def _nearest(self, surfaces: list[Surface]) -> int:
+    def _nearest(self, surfaces: list[MeasuredPart]) -> int:
         """The product that its own one of the `surfaces` is most like."""
 
-        def unlikeness(product: Product, surface: Surface) -> tuple[bool, float]:
+        def unlikeness(product: Product, surface: MeasuredPart) -> tuple[bool, float]:
             part, wholes = product.overview(surface), product.wholes
             heat = wholes.heat(part, self.false_alarms, surface.photo.area)
             misfits = max(heat[cue] for cue in ("shorter", "narrower", "shape", "faded")) > 1

@@ -9,8 +9,8 @@ from sidelight.arrays import Bools, Floats
 from sidelight.features.foreground.surround import runs_out
 from sidelight.features.local.blocks import Evenness
 from sidelight.models.inspection.evidence import Scale
-from sidelight.models.inspection.second_opinion import GoodPatches
-from sidelight.models.inspection.surface import Surface
+from sidelight.models.inspection.measured_part import MeasuredPart
+from sidelight.models.inspection.patch_distance import GoodPatches
 from sidelight.models.inspection.whole import GoodWholes, Overview, outline_row, shipped_priors
 from sidelight.photo import Photo
 
@@ -76,7 +76,7 @@ class Product:
     @cached_property
     def is_printed(self) -> bool:
         """Whether the good photos all show the same marks, and those stand well out."""
-        if self.layout is None or not self.scales[0].sameness:
+        if self.layout is None or not self.scales[0].print_gain:
             return False
         return bool(np.min(Evenness(*self.layout.evenness.T).prominence) > PROMINENT)
 
@@ -90,7 +90,7 @@ class Product:
     def part(self, photo: Photo, found: Bools | None) -> Bools | None:
         return found if self.layout is None else self.layout.framing.part(photo, found)
 
-    def overview(self, surface: Surface) -> Overview:
+    def overview(self, surface: MeasuredPart) -> Overview:
         outline = None
         if self.layout and self.on_background and surface.has_outline:
             outline = outline_row(surface.outline)[None]

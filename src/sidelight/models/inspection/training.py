@@ -16,9 +16,9 @@ from sidelight.features.foreground.sample import cut_to_surface
 from sidelight.io.images import ImageLike
 from sidelight.models.inspection.good_photos import GoodPhoto, find_part, in_pieces, learn_framing
 from sidelight.models.inspection.model import FALSE_ALARMS, InspectorModel, check_false_alarms
+from sidelight.models.inspection.patch_distance import Patches, choose_zoom, fit_patches
 from sidelight.models.inspection.product import Framing, Product
 from sidelight.models.inspection.screening import refuse_defective_products, without_odd_greys, without_strays
-from sidelight.models.inspection.second_opinion import Patches, choose_zoom, fit_patches
 from sidelight.models.inspection.whole import CUES
 from sidelight.models.labels import encode_labels
 from sidelight.runtime.cores import Progress

@@ -1,4 +1,4 @@
-"""A few good windows that stand for all of them, and the nearest of these to any other.
+"""A memory bank: a few good windows that stand for all of them, and the nearest of these to any other.
 
 The choice is PatchCore's greedy coreset (Roth et al., "Towards Total Recall in Industrial Anomaly Detection", 2022).
 """
@@ -27,25 +27,25 @@ def coreset(points: Floats, count: int) -> Ints:
     return np.array(chosen, np.intp)
 
 
-def residuals(points: Floats, exemplars: Floats, barred: Bools | None = None) -> Floats:
-    """Each of the (n, dimensions) points less its nearest exemplar. `barred` (n, exemplars) rules out some pairs."""
-    left, halves = points.copy(), np.vecdot(exemplars, exemplars) / 2
+def residuals(points: Floats, bank: Floats, barred: Bools | None = None) -> Floats:
+    """Each of the (n, dimensions) points less its nearest in the bank. `barred` (n, rows) rules out some pairs."""
+    left, halves = points.copy(), np.vecdot(bank, bank) / 2
     for start in range(0, len(points), BLOCK):
         block = slice(start, start + BLOCK)
-        nearness = points[block] @ exemplars.T
+        nearness = points[block] @ bank.T
         nearness -= halves
         if barred is not None:
             nearness[barred[block]] = -np.inf
-        left[block] -= exemplars[nearness.argmax(axis=1)]
+        left[block] -= bank[nearness.argmax(axis=1)]
     return left if barred is None else np.where(barred.all(axis=1, keepdims=True), points, left)
 
 
 def hold_out(
     points: Sequence[Floats], places: Sequence[Ints], pieces: Sequence[int], count: int
 ) -> tuple[Floats, list[tuple[Floats, Floats, Bools | None]]]:
-    """The exemplars of all photos, and for each photo the arguments of `residuals` that leave its own out.
+    """The bank of all photos, and for each photo the arguments of `residuals` that leave its own out.
 
-    `places` are the points' cells, and `count` is how many exemplars each group of photos keeps. Photos that show the
+    `places` are the points' cells, and `count` is how many points each group of photos keeps. Photos that show the
     same one of the `pieces` are held out together, where there is any other piece.
     A lone photo can be compared only with itself, so each window is then barred from those that overlap it.
     """

@@ -26,7 +26,7 @@ LEAST_REST = 0.1
 
 
 @dataclass(frozen=True)
-class Surface:
+class MeasuredPart:
     photo: Photo
     """Cut to the part."""
     box: Region
@@ -44,7 +44,7 @@ class Surface:
     """The side of the photo that the part runs right through, between a background on either hand; or 0."""
 
     @classmethod
-    def of(cls, whole: Photo, part: Bools | None, by_hand: bool = False) -> "Surface":
+    def of(cls, whole: Photo, part: Bools | None, by_hand: bool = False) -> "MeasuredPart":
         """`part` is the photo's own mask, or what is left of that without a background. `by_hand` is for a crop."""
         photo = cut_to_surface(whole, part)
         top, left = (0, 0) if part is None else (int(side.start) for side in bounds(part))
@@ -65,7 +65,7 @@ class Surface:
     def outline(self) -> Outline:
         return Outline.of(np.broadcast_to(True, self.photo.shape) if self.photo.mask is None else self.photo.mask)
 
-    def without(self, cells: Bools) -> "Surface":
+    def without(self, cells: Bools) -> "MeasuredPart":
         """With the `statistics` and the `evenness` of the rest of the part, if enough of it is left."""
         height, width = self.photo.shape
         rest = ~cells.repeat(CELL, axis=0).repeat(CELL, axis=1)[:height, :width]
