@@ -13,6 +13,7 @@ from benchmarks.datasets import CREDITS, PhotoSet, one_reference, search_distanc
 from benchmarks.harness import Table
 from benchmarks.peers import chromaticities, dino_means, local_binary_patterns
 from sidelight.arrays import Pixels
+from sidelight.retrieval.closeness import close_limit
 from sidelight.retrieval.methods import get_method
 
 METHODS = ("signature", "deep")
@@ -62,6 +63,36 @@ def _right_and_close(index: sl.Index, photos: PhotoSet) -> float:
     return 100 * float(np.mean([m.close and m.name == label for m, label in zip(matches, photos.labels, strict=True)]))
 
 
+def one_of_each(method: str, photos: PhotoSet, condition: int = 9) -> tuple[float, float]:
+    """Percent of first results that are right and close; and close, with the query's own surface not indexed."""
+    references, queries = (photos.select((photos.conditions == condition) == own) for own in (True, False))
+
+    def index_of(some: PhotoSet) -> sl.Index:
+        index = sl.Index(method)
+        index.add(some.images, some.labels)
+        return index
+
+    absent = [
+        match.close
+        for label in references.labels
+        for match in _first_results(
+            index_of(references.select(references.labels != label)), queries.select(queries.labels == label)
+        )
+    ]
+    return _right_and_close(index_of(references), queries), 100 * float(np.mean(absent))
+
+
+def still_close_when_turned(library: sl.Index, photos: PhotoSet) -> float:
+    """Percent of the close pairs of photos of one surface, with all the photos added to a library."""
+    index, kept = copy.deepcopy(library), []
+    index.add(photos.images, list(map(str, range(len(photos)))))
+    for number, image in enumerate(photos.images):
+        others = {str(other) for other in np.flatnonzero(photos.labels == photos.labels[number]) if other != number}
+        upright, turned = ({m.name for m in index.search(np.rot90(image, turns)) if m.close} for turns in (0, 1))
+        kept += [name in turned for name in others & upright]
+    return 100 * float(np.mean(kept))
+
+
 def _among_materials(method: str) -> dict[str, float]:
     """The figures of searches among the library's PBR sets."""
     folders, index = datasets.library(), sl.Index(method)
@@ -74,10 +105,9 @@ def _among_materials(method: str) -> dict[str, float]:
     }
     relit = [index.search(photo, n=1)[0].name == folder.name for folder in folders for photo in datasets.relit(folder)]
 
-    references = curet.select(curet.conditions == 9)
-    own = sl.Index(method)
-    own.add(references.images, references.labels)
-    figures["Right and close: CUReT, photo 9 indexed"] = _right_and_close(own, curet.select(curet.conditions != 9))
+    right, absent = one_of_each(method, curet)
+    figures["Right and close: CUReT, photo 9 indexed"] = right
+    figures["Falsely close: the same, without the query's material"] = absent
     for size, photos in walls.items():
         both, references = copy.deepcopy(index), photos.select(photos.conditions == 0)
         both.add(references.images, references.labels)
@@ -85,14 +115,21 @@ def _among_materials(method: str) -> dict[str, float]:
         right = [match.name for match in _first_results(both, others)] == others.labels
         figures[f"Right: walls, {size}, photo 0 added"] = 100 * float(np.mean(right))
         figures[f"Right and close: walls, {size}"] = _right_and_close(both, others)
+        figures[f"Still close when turned by 90°: walls, {size}"] = still_close_when_turned(index, photos)
     return figures | {"Right: relit": 100 * float(np.mean(relit))}
 
 
 def _close_shares(method: str, photos: PhotoSet, distances: np.ndarray) -> list[float]:
-    limits = get_method(method)
-    close = distances < (limits.close_colour if photos.images[0].ndim == 3 else limits.close_grey)
-    same = photos.labels[:, None] == photos.labels
-    return [100 * close[same & ~np.eye(len(same), dtype=bool)].mean(), 100 * close[~same].mean()]
+    """Each query against an index of one photo of each surface, over every condition that all surfaces have."""
+    chosen = get_method(method)
+    unit, same, other = chosen.close_colour if photos.images[0].ndim == 3 else chosen.close_grey, [], []
+    for condition in np.flatnonzero(np.bincount(photos.conditions) == len(set(photos.labels))):
+        indexed = photos.conditions == condition
+        for row, label in zip(distances[np.ix_(~indexed, indexed)], photos.labels[~indexed], strict=True):
+            close, own = row < close_limit(chosen, unit, np.sort(row)), photos.labels[indexed] == label
+            same += close[own].tolist()
+            other += close[~own].tolist()
+    return [100 * float(np.mean(same)), 100 * float(np.mean(other))]
 
 
 def _found_among_large(method: str) -> list[object]:
@@ -144,8 +181,8 @@ def run() -> Iterator[Table]:
     )
     yield Table(
         "What `close` means",
-        "Percent of pairs of photos called close, where they show the same surface and where they do not. Many "
-        "RealRTI tiles are neighbouring parts of one object.",
+        "Percent of results called close in those searches, where they show the query's surface and where they do "
+        "not. Many RealRTI tiles are neighbouring parts of one object.",
         ["Method", *(f"{name}, {kind}" for name in sets for kind in ("same", "other"))],
         [[f"`{method}`", *row] for method, row in close.items()],
     )

@@ -16,6 +16,7 @@ from sidelight.models.inspection import whole
 from sidelight.photo import Photo
 from sidelight.rendering.materials import read_material
 from sidelight.rendering.surfaces import Surface
+from training.calibrator import calibrator
 from training.classifier import classifier
 from training.fitting import close_distances, fit_head, fit_projection
 from training.inspector import inspector
@@ -61,6 +62,7 @@ def deep(scans: Sequence[Surface]) -> dict[str, np.ndarray]:
 
 def main() -> None:
     methods = {"signature": signature, "deep": deep, "classifier": classifier, "inspector": inspector}
+    methods["calibrator"] = calibrator
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     parser.add_argument("method", choices=methods)
     parser.add_argument(

@@ -42,7 +42,7 @@ def classifier(scans: Sequence[Surface]) -> dict[str, np.ndarray]:
     return fit_embedding(scans) | fit_axes(scans)
 
 
-def _another(random: Random, camera: Camera) -> Camera:
+def another_camera(random: Random, camera: Camera) -> Camera:
     """Another make, at the same distance and exposure."""
     kept = {name: getattr(camera, name) for name in ("side", "level", "automatic", "ambient")}
     return replace(Camera.draw(random), gamma=camera.gamma * scenes.log_uniform(random, 0.75, 1.33), **kept)
@@ -59,7 +59,7 @@ def _shoot(seed: int, scans: Sequence[Surface]) -> Iterator[tuple[Pixels, float]
             for by_hand, changed in PHOTOS:
                 closer = float(random.choice([0, 0.5, 1])) if by_hand and changed else 0
                 view = (scenes.hand_held(random) if by_hand else pose) / 2**closer
-                used = _another(random, camera) if changed else camera
+                used = another_camera(random, camera) if changed else camera
                 yield scenes.photograph(random, piece, used.jittered(random), view, grain), closer
 
 

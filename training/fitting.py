@@ -165,7 +165,8 @@ def close_distances(parameters: dict[str, np.ndarray], statistics: Floats, *lead
     """The grey and colour distances under which only `FALSE_CLOSE` of different materials in one shoot fall."""
     head = Head.of(parameters)
     vectors, trust = head.vectors(statistics, True, *leading), np.ones(len(statistics), np.float32)
-    entries, queries = head.entry_views(vectors, trust, True), head.query_views(vectors, trust, True)
+    entries = head.views(vectors, trust, True)
+    queries = entries.also_any_way(head.any_way, head.any_way_gain)
     family = np.arange(FAMILIES * PHOTOS_PER_FAMILY) // PHOTOS_PER_FAMILY
     close = []
     for query, entry in ((queries.grey, entries.grey), (queries.colour, entries.colour)):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidelight.features.views import Miniature, Views
-from sidelight.retrieval.distances import distance_matrix, similarity
+from sidelight.retrieval.closeness import similarity
+from sidelight.retrieval.distances import distance_matrix
 from tests.retrieval import toy
 
 DOT = toy.method()
@@ -66,7 +67,7 @@ def test_a_grey_photo_of_the_query_s_surface_comes_first_and_is_close():
 
 
 def test_similarity_is_one_at_no_distance_and_a_half_at_the_limit_of_close():
-    assert [similarity(distance, close=0.4) for distance in (0, 0.4, 0.8, 1e6)] == [1, 0.5, 0.0625, 0]
+    assert [similarity(distance, limit=0.4) for distance in (0, 0.4, 0.8, 1e6)] == [1, 0.5, 0.0625, 0]
 
 
 def test_distances_stretch_with_a_view_s_size_and_its_photo_s_but_not_for_small_photos():

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sidelight.arrays import Floats
+from sidelight.arrays import Floats, unit
 from sidelight.photo import Photo
 
 Parameters = Mapping[str, NDArray[Any]]
@@ -45,6 +45,21 @@ class Views:
         """Structure alone."""
         return replace(self, colour=None, lightness=None)
 
+    def also_any_way(self, any_way: Floats, gain: float = 1) -> "Views":
+        """These views, then each again with its columns weighted by `any_way`, and `gain` times as long as it was."""
+
+        def twice(vectors: Floats) -> Floats:
+            lengths = gain * np.sqrt(np.vecdot(vectors, vectors))
+            return np.concatenate([vectors, unit(vectors * any_way[: vectors.shape[1]]) * lengths[:, None]])
+
+        return Views(
+            twice(self.grey),
+            None if self.colour is None else twice(self.colour),
+            None if self.sides is None else np.concatenate([self.sides, self.sides]),
+            self.miniature,
+            self.lightness,
+        )
+
 
 @dataclass(frozen=True)
 class Method:
@@ -63,6 +78,8 @@ class Method:
     """All that fixes the vectors. An index stores these, and rebuilds the method from them when it opens."""
     any_way: Floats | None = None
     """For each column, how much of it still holds when the sample is turned. None if turns are not allowed for."""
+    quarter_turns: Callable[[Floats], Floats] | None = None
+    """From (views, columns) to (3, views, columns): as if the photo were turned by 90°, 180° and 270°."""
     material_lights: Floats | None = None
     """The (tilt, slant) of each light under which a PBR set is described. None describes its colour map alone."""
     both_views: Callable[[Photo], tuple[Views, Views]] | None = None

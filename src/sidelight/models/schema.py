@@ -91,6 +91,17 @@ class Record:
         return self.build(**values)
 
 
+class Completed(Record):
+    """An older format of a `record`, which lacks some keys. `values` are what it meant by their absence."""
+
+    def __init__(self, record: Record, values: Stored) -> None:
+        super().__init__(record.build, **record.fields)
+        self.values = values
+
+    def read(self, stored: Stored, prefix: str = "", lengths: Mapping[str, int] | None = None) -> Any:
+        return super().read({**self.values, **stored}, prefix, lengths)
+
+
 @dataclass(frozen=True)
 class Part:
     """A record within a record. An optional one that is None is stored as a null under its key."""

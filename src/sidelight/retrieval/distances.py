@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sidelight.arrays import Bools, Floats, Ints
+from sidelight.features.signature.miniature import turned_layouts
 from sidelight.features.views import Method, Views
 from sidelight.runtime.jit import kernel
 
@@ -24,6 +24,8 @@ LAYOUT_CHANCE, SAME_LAYOUT = 0.35, 0.5
 """Unrelated layouts seldom correlate above the first of these. The second is taken for the very same piece."""
 MOST_BONUS = 0.5
 """The share of the distance that the same layout takes off. The rest still tells colours apart."""
+TURN_REACH = 1.25
+"""To save time, a view is tried turned only if it is within so many times the limit of `close` as it is."""
 LIGHTNESS_LIMIT = 0.3
 """Two materials whose colour maps differ by this much in sRGB are not close, however alike they are otherwise."""
 
@@ -43,7 +45,7 @@ def _excess(sides: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Stack:
+class ViewTable:
     """The views of several photos in one matrix."""
 
     vectors: Floats
@@ -51,51 +53,73 @@ class Stack:
     """The first row of each photo."""
     excess: Floats
     """Of each view's side."""
+    layouts: Floats | None
+    """Of each photo. None unless every photo has one."""
 
     @classmethod
-    def of(cls, photos: Sequence[tuple[Floats, Floats]]) -> "Stack":
-        """From the vectors and the sides of each photo."""
+    def of(cls, photos: Sequence[Views], vectors: Sequence[Floats]) -> "ViewTable":
+        """From the grey or the colour `vectors` of each photo."""
         if not photos:
-            return cls(np.empty((0, 0), np.float32), np.empty(0, int), np.empty(0))
-        vectors, sides = (np.concatenate(column, dtype=np.float32) for column in zip(*photos, strict=True))
-        return cls(vectors, np.cumsum([0, *(len(own) for own, _ in photos)])[:-1], _excess(sides))
+            return cls(np.empty((0, 0), np.float32), np.empty(0, int), np.empty(0), None)
+        layouts = [photo.miniature.layout for photo in photos if photo.miniature is not None]
+        return cls(
+            np.concatenate(vectors, dtype=np.float32),
+            np.cumsum([0, *map(len, vectors)])[:-1],
+            _excess(np.concatenate(list(map(_sides, photos)), dtype=np.float32)),
+            np.array(layouts) if len(layouts) == len(photos) else None,
+        )
 
-    def distances(self, method: Method, query: Floats, stretch: Floats) -> Floats:
-        """For each photo, the distance between its view and the query's view that are nearest to each other."""
+    def distances(self, method: Method, query: Views, vectors: Floats) -> Floats:
+        """For each photo, the distance between its view and the nearest of the query's grey or colour `vectors`."""
         if not len(self.starts):
             return np.empty(0)
-        query = np.ascontiguousarray(query, np.float32)
-        if method.metric == "l1":
-            per_view = _nearest_l1(query, self.vectors)
-        else:
-            scores = (query * stretch[:, None]) @ self.vectors.T
-            per_view = np.subtract(stretch[:, None], scores, out=scores).min(axis=0)
-            per_view *= np.exp(np.float32(method.detail_power) * self.excess)
-        nearest: Floats = np.minimum.reduceat(per_view, self.starts).astype(np.float64).clip(min=0)
-        return nearest
+        vectors = np.ascontiguousarray(vectors, np.float32)
+        per_view = _nearest_l1(vectors, self.vectors) if method.metric == "l1" else self._dots(method, query, vectors)
+        return np.asarray(np.minimum.reduceat(per_view, self.starts).astype(np.float64).clip(min=0))
+
+    def _dots(self, method: Method, query: Views, vectors: Floats) -> Floats:
+        """The distance of each view, with the query turned by quarters where that clearly brings it nearer.
+
+        A small photo's pose is partly chance, so that some turn often fits a stranger better. So a turn must divide
+        the distance by 1 + `PLAIN_SIDE` / the query's side, which is 2 at most.
+        """
+        stretch = query_stretches(method, query)
+        distances = _nearest_dot(vectors, stretch, self.vectors)
+        turns = np.zeros(len(distances), int)
+        if method.quarter_turns and len(near := np.flatnonzero(distances < TURN_REACH * method.close_grey)):
+            turned = _nearest_dot(method.quarter_turns(vectors), stretch, self.vectors[near])
+            least = turned.min(axis=0)
+            if (clear := (1 + PLAIN_SIDE / max(_sides(query)[0], PLAIN_SIDE)) * least < distances[near]).any():
+                distances[near[clear]], turns[near[clear]] = least[clear], 1 + turned[:, clear].argmin(axis=0)
+        if query.miniature is not None and self.layouts is not None:
+            correlations = (self.layouts @ turned_layouts(query.miniature.layout).T)[self._owners, turns]
+            distances *= np.interp(correlations, (LAYOUT_CHANCE, SAME_LAYOUT), (1, 1 - MOST_BONUS))
+        return np.asarray(distances * np.exp(np.float32(method.detail_power) * self.excess))
+
+    @cached_property
+    def _owners(self) -> Ints:
+        """The photo of each view."""
+        return np.arange(len(self.starts)).repeat(np.diff(self.starts, append=len(self.vectors)))
 
 
 @dataclass(frozen=True)
 class Gallery:
     """Photos laid out for a scan."""
 
-    grey: Stack
-    colour: Stack
+    grey: ViewTable
+    colour: ViewTable
     """Of the photos that have colour."""
     has_colour: Bools
-    layouts: Floats | None
-    """None unless every photo has one."""
     lightness: Floats
     """NaN for all but materials."""
 
     @classmethod
     def of(cls, entries: Sequence[Views]) -> "Gallery":
-        layouts = [entry.miniature.layout for entry in entries if entry.miniature is not None]
+        colours = [entry.colour for entry in entries if entry.colour is not None]
         return cls(
-            Stack.of([(entry.grey, _sides(entry)) for entry in entries]),
-            Stack.of([(entry.colour, _sides(entry)) for entry in entries if entry.colour is not None]),
+            ViewTable.of(entries, [entry.grey for entry in entries]),
+            ViewTable.of([entry for entry in entries if entry.colour is not None], colours),
             np.array([entry.colour is not None for entry in entries], bool),
-            np.array(layouts) if 0 < len(layouts) == len(entries) else None,
             np.array([entry.lightness for entry in entries], float),
         )
 
@@ -109,13 +133,6 @@ class Gallery:
     def _largest_excess(self) -> Floats:
         """Among each photo's views."""
         return np.maximum.reduceat(self.grey.excess, self.grey.starts)
-
-    def bonus(self, query: Views) -> Floats:
-        """The share of each photo's distance that goes because it is laid out like the query: the very same piece."""
-        if query.miniature is None or self.layouts is None:
-            return np.zeros(len(self.has_colour))
-        agreement = (self.layouts @ query.miniature.layout - LAYOUT_CHANCE) / (SAME_LAYOUT - LAYOUT_CHANCE)
-        return np.asarray(MOST_BONUS * agreement.clip(0, 1))
 
 
 class Entry(NamedTuple):
@@ -134,9 +151,9 @@ class Candidates(NamedTuple):
 
 
 def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, float]:
-    """The distance to each photo of the galleries, in order, and the distance below which a photo is close."""
+    """The distance to each photo of the galleries, in order, and the method's `close` distance for this query."""
     distances, close = _by_views(method, query, galleries)
-    distances *= np.concatenate([gallery.handicap(query) * (1 - gallery.bonus(query)) for gallery in galleries])
+    distances *= np.concatenate([gallery.handicap(query) for gallery in galleries])
     if query.lightness is not None:
         gaps = np.nan_to_num(np.concatenate([gallery.lightness for gallery in galleries]) - query.lightness)
         distances += close * (gaps / LIGHTNESS_LIMIT) ** 2
@@ -144,10 +161,8 @@ def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, flo
 
 
 def _by_views(method: Method, query: Views, galleries: Sequence[Gallery]) -> tuple[Floats, float]:
-    stretch = query_stretches(method, query)
-
     def by_structure() -> Floats:
-        return np.concatenate([gallery.grey.distances(method, query.grey, stretch) for gallery in galleries])
+        return np.concatenate([gallery.grey.distances(method, query, query.grey) for gallery in galleries])
 
     has_colour = np.concatenate([gallery.has_colour for gallery in galleries])
     if query.colour is None or not has_colour.any():
@@ -155,7 +170,7 @@ def _by_views(method: Method, query: Views, galleries: Sequence[Gallery]) -> tup
 
     distances = np.empty(len(has_colour))
     distances[has_colour] = np.concatenate(
-        [gallery.colour.distances(method, query.colour, stretch) for gallery in galleries]
+        [gallery.colour.distances(method, query, query.colour) for gallery in galleries]
     )
     if not has_colour.all():
         structure = by_structure()
@@ -171,11 +186,6 @@ def distance_matrix(method: Method, queries: Sequence[Views], entries: Sequence[
     return np.array([scan(method, query, gallery)[0] for query in queries]).reshape(len(queries), len(entries))
 
 
-def similarity(distances: ArrayLike, close: float) -> Floats:
-    """1 at no distance, 0.5 at `close`, and 0.06 at twice that."""
-    return np.asarray(0.5 ** (np.divide(distances, close) ** 2))
-
-
 def _place_grey(method: Method, grey: Floats, rivals_grey: Floats, rivals_colour: Floats) -> Floats:
     """Grey photos' distances on the scale of the colour photos', their rivals.
 
@@ -187,6 +197,12 @@ def _place_grey(method: Method, grey: Floats, rivals_grey: Floats, rivals_colour
     beyond_all = (grey - rivals_grey.max()).clip(min=0)
     placed: Floats = np.maximum(by_rank + beyond_all, grey * method.close_colour / method.close_grey)
     return placed
+
+
+def _nearest_dot(query: Floats, stretch: Floats, vectors: Floats) -> Floats:
+    """For each of `vectors`, the least stretched 1 − a·b over the views of a (..., views, columns) query."""
+    scores = (query * stretch[:, None]) @ vectors.T
+    return np.asarray(np.subtract(stretch[:, None], scores, out=scores).min(axis=-2))
 
 
 @kernel

@@ -17,7 +17,8 @@ from sidelight.io.files import PathLike
 from sidelight.io.images import ImageLike
 from sidelight.photo import Region
 from sidelight.retrieval import map_sets
-from sidelight.retrieval.distances import scan, similarity
+from sidelight.retrieval.closeness import RIVALS, close_limit, similarity
+from sidelight.retrieval.distances import scan
 from sidelight.retrieval.memory import MemoryStore
 from sidelight.retrieval.methods import get_method
 from sidelight.retrieval.store.folder_store import HOME, FolderStore
@@ -264,11 +265,13 @@ class Index:
 
     def search_views(self, query: Views, n: int = 10) -> list[Match]:
         """As `search`, for a query that this index's method has already described."""
-        names, galleries = self._store.candidates(query, n)
-        distances, close = scan(self._method, query, *galleries)
-        furthest = np.partition(distances, n - 1)[n - 1] if n < len(distances) else np.inf
+        count = max(n, 1 + RIVALS)
+        names, galleries = self._store.candidates(query, count)
+        distances, unit = scan(self._method, query, *galleries)
+        furthest = np.partition(distances, count - 1)[count - 1] if count < len(distances) else np.inf
         within = np.flatnonzero(distances <= furthest)
-        nearest = within[np.argsort(distances[within], kind="stable")[:n]]
+        ranked = within[np.argsort(distances[within], kind="stable")]
+        nearest, close = ranked[:n], close_limit(self._method, unit, distances[ranked])
         found = (column.tolist() for column in (nearest, distances[nearest], similarity(distances[nearest], close)))
         return [
             Match(names[position], distance, alike, distance < close)

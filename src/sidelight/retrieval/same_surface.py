@@ -9,14 +9,12 @@ from scipy.spatial.distance import squareform
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.views import Method, Views
-from sidelight.retrieval.distances import Entry, Gallery, scan, similarity
-
-LINKAGE_LIMIT = 0.9
-"""The most mean distance between two groups that are joined, as a share of the limit of `close`."""
+from sidelight.retrieval.closeness import close_limit, similarity
+from sidelight.retrieval.distances import Entry, Gallery, scan
 
 
 class Surfaces:
-    """Average linkage, so that one stray close pair cannot chain two surfaces together."""
+    """Joins groups whose photos are close on average, so that one stray pair cannot chain two surfaces together."""
 
     def __init__(self, method: Method) -> None:
         self.method = method
@@ -24,10 +22,10 @@ class Surfaces:
     def __call__(self, entries: Sequence[Entry]) -> tuple[Ints, Floats]:
         gallery = Gallery.of([entry.views for entry in entries])
         scans = (scan(self.method, self._as_query(entry.views), gallery) for entry in entries)
-        distances = np.array([found / close for found, close in scans])
+        distances = np.array([found / unit for found, unit in scans]) / close_limit(self.method, 1, np.empty(0))
         distances = np.minimum(distances, distances.T)
         tree = linkage(squareform(distances, checks=False), "average")
-        return fcluster(tree, LINKAGE_LIMIT, "distance"), similarity(distances, 1)
+        return fcluster(tree, 1, "distance"), similarity(distances, 1)
 
     def _as_query(self, views: Views) -> Views:
         """Each scale of the whole photo, as it lies and any way. Of a material, that is its last lit picture."""
@@ -36,15 +34,10 @@ class Surfaces:
             rows = rows[np.flatnonzero(np.vecdot(views.grey, views.grey) > 0.99)[-1] :]
         if views.sides is not None:
             rows = rows[np.unique(views.sides[rows], return_index=True)[1]]
-
-        def both_ways(vectors: Floats) -> Floats:
-            turned = vectors * np.asarray(self.method.any_way)[: vectors.shape[1]]
-            gains = np.sqrt(np.vecdot(vectors, vectors) / np.vecdot(turned, turned))
-            return np.concatenate([vectors, turned * gains[:, None]])
-
-        return replace(
+        whole = replace(
             views,
-            grey=both_ways(views.grey[rows]),
-            colour=None if views.colour is None else both_ways(views.colour[rows]),
-            sides=None if views.sides is None else np.tile(views.sides[rows], 2),
+            grey=views.grey[rows],
+            colour=None if views.colour is None else views.colour[rows],
+            sides=None if views.sides is None else views.sides[rows],
         )
+        return whole.also_any_way(np.asarray(self.method.any_way))

@@ -40,8 +40,6 @@ class Deep(Signature):
     layers: list[int]
     mean: Floats
     projection: Floats
-    unsized_close_scale: tuple[float, float] = (1.0, 1.0)
-    """Its limits leave room enough for an index of format 1."""
 
     def vectors(self, photo: Photo, views: Floats, parts: Parts = ()) -> Floats:
         pieces = [Photo(photo.pixels[box], None if photo.mask is None else photo.mask[box]) for box in parts]

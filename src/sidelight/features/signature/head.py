@@ -6,13 +6,14 @@ block, so a turned sample is still found, and one that lies as it did before is 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import as_file, files
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sidelight.arrays import Floats, Ints, unit
-from sidelight.features.statistics import positions
+from sidelight.features.statistics import orders, positions
 from sidelight.features.views import Parameters, Views
 from sidelight.io.archive import read_archive
 
@@ -69,6 +70,23 @@ class Network:
         return {key.format(prefix): getattr(self, field) for key, field in _NETWORK_KEYS.items()}
 
 
+class Blocks(NamedTuple):
+    """Runs of a vector's columns, each of which is brought to a length of its own."""
+
+    members: Floats
+    """(columns, blocks): 1 where the column is in the block."""
+    shares: Floats
+    """The squared length of each block."""
+
+    @classmethod
+    def of(cls, sizes: Ints, shares: Floats) -> "Blocks":
+        return cls(np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=0), shares.astype(np.float32))
+
+    def normalise(self, vectors: Floats) -> Floats:
+        gains = np.sqrt(self.shares / (vectors**2 @ self.members + np.float32(1e-12)))
+        return np.asarray(vectors * (gains @ self.members.T))
+
+
 @dataclass(frozen=True)
 class Head:
     grey: Network
@@ -77,10 +95,10 @@ class Head:
     grey_inputs: Ints
     colour_inputs: Ints
     """Where each network's statistics lie among those of consecutive levels."""
-    blocks: Floats
-    """(columns, blocks): which block each column of a vector is in. Colour comes last."""
-    shares: Floats
-    """The squared length of each block."""
+    grey_orders: Ints
+    """How many times each of the grey statistics comes round in one turn of the photo."""
+    blocks: Blocks
+    """Colour comes last."""
     any_way: Floats
     """For each column, how much of it still holds when the sample is turned."""
     any_way_gain: float
@@ -94,15 +112,15 @@ class Head:
             Network.of(parameters, "colour"),
             positions(parameters["grey_names"].tolist()),
             positions(parameters["colour_names"].tolist()),
-            np.eye(len(sizes), dtype=np.float32).repeat(sizes, axis=0),
-            parameters["block_shares"].astype(np.float32),
+            orders(parameters["grey_names"].tolist()),
+            Blocks.of(sizes, parameters["block_shares"]),
             parameters["block_any_way"].astype(np.float32).repeat(sizes),
             float(parameters.get("any_way_gain", 1)),
         )
 
     @property
     def grey_size(self) -> int:
-        return len(self.blocks) - int(self.colour.from_hidden.shape[1])
+        return len(self.any_way) - int(self.colour.from_hidden.shape[1])
 
     def vectors(self, statistics: Floats, has_colour: bool, *leading: Floats) -> Floats:
         """Unit vectors of `statistics`, (views, levels, names), with the colour block zero for a grey photo.
@@ -110,22 +128,34 @@ class Head:
         `leading` are blocks from elsewhere to put first, each with one row per view.
         """
         flat = statistics.reshape(len(statistics), -1)
-        vectors = np.zeros((len(flat), len(self.blocks)), np.float32)
+        vectors = np.zeros((len(flat), len(self.any_way)), np.float32)
         np.concatenate([*leading, self.grey(flat.take(self.grey_inputs, 1))], axis=1, out=vectors[:, : self.grey_size])
         if has_colour:
             vectors[:, self.grey_size :] = self.colour(flat.take(self.colour_inputs, 1))
-        gains = np.sqrt(self.shares / (vectors**2 @ self.blocks + np.float32(1e-12)))
-        return unit(vectors * (gains @ self.blocks.T))
+        return unit(self.blocks.normalise(vectors))
 
-    def entry_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
-        """`vectors` in their grey and colour forms, each as long as its `trust`."""
+    def views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
+        """`vectors` without their colour and with it, each as long as its `trust`."""
         grey = unit(vectors[:, : self.grey_size])
         return Views(grey * trust[:, None], vectors * trust[:, None] if has_colour else None)
 
-    def query_views(self, vectors: Floats, trust: Floats, has_colour: bool) -> Views:
-        """The same, and each again for a sample that lies any way."""
-        any_way, trust = unit(vectors * self.any_way), np.concatenate([trust, trust * self.any_way_gain])
-        return self.entry_views(np.concatenate([vectors, any_way]), trust, has_colour)
+    def quarter_turns(self, vectors: Floats) -> Floats:
+        """(3, views, columns): turning a photo by τ turns each pair of order m in its pose block by mτ."""
+        columns, signs = self._quarter_turns
+        return np.asarray(vectors[:, columns[:, : vectors.shape[1]]].swapaxes(0, 1) * signs[..., : vectors.shape[1]])
+
+    @cached_property
+    def _quarter_turns(self) -> tuple[Ints, Floats]:
+        """A quarter turn only swaps columns and signs: for each turn, where each column comes from, and its sign."""
+        outputs = self.grey.from_inputs[:, len(self.grey.from_hidden) :]
+        order = self.grey_orders[np.abs(outputs).argmax(axis=0)]  # An output draws on statistics of one order alone.
+        xs, ys = np.flatnonzero(order).reshape(2, -1) + self.grey_size - len(order)
+        phases = np.outer([1, 2, 3], order[order > 0][: len(xs)]) * np.pi / 2
+        cos, sin = np.cos(phases).round(), np.sin(phases).round()
+        columns, signs = np.tile(np.arange(len(self.any_way)), (3, 1)), np.ones((3, len(self.any_way)), np.float32)
+        columns[:, xs], signs[:, xs] = np.where(cos, xs, ys), cos - sin
+        columns[:, ys], signs[:, ys] = np.where(cos, ys, xs), cos + sin
+        return columns, signs[:, None]
 
 
 def shipped_parameters(method: str) -> Parameters:

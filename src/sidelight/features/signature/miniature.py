@@ -35,7 +35,15 @@ _DETREND = _detrending()
 _SLOPE = np.gradient(np.pad(np.eye(SIDE, dtype=np.float32), [(1, 1), (0, 0)], "edge"), axis=0)[1:-1]
 _POOL = np.eye(CELLS, dtype=np.float32).repeat(SIDE // CELLS, axis=1)
 _MEAN = np.full(SIDE**2, 1 / SIDE**2, np.float32)
+_QUARTER_TURNS = np.array(
+    [np.rot90(np.arange(2 * CELLS**2).reshape(2, CELLS, CELLS), turns, axes=(1, 2)).ravel() for turns in range(4)]
+)
 _LUMA, _SHARES = np.array(LUMA, np.float32), np.array(SHARES, np.float32)
+
+
+def turned_layouts(layout: Floats) -> Floats:
+    """(4, columns): the layout of the photo as it is, and turned anticlockwise by 90°, 180° and 270°."""
+    return np.asarray(layout[_QUARTER_TURNS])
 
 
 def miniature(photo: Photo) -> Miniature:

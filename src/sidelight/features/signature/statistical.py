@@ -5,7 +5,7 @@ octaves, from its own pixels down to its frame as a thumbnail.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from math import prod, sqrt
 from typing import NamedTuple
@@ -40,14 +40,9 @@ DETAIL_POWER = 0.15
 ADDITIONS = {
     "layout": np.array(True),
     "material_lights": np.array([(135.0, 60.0), (255.0, 60.0), (15.0, 60.0)]),
-    "close_scale": np.array([1.0, 1.0]),
     "any_way_gain": np.array(1.03),
 }
 """The parameters that are not fitted. An index that lacks one goes on without it, so that all its entries are alike."""
-CLOSE_SCALE = (1.0, 1.1)
-"""Of the grey and the colour limit. At 1, the right colour photo came first but was not close too often on CUReT."""
-UNSIZED_CLOSE_SCALE = (0.92, 1.0)
-"""For an index of format 1, which cannot tell a photo of 700 pixels from a small one, and so must be stricter."""
 
 
 def method(parameters: Parameters | None = None) -> Method:
@@ -56,7 +51,7 @@ def method(parameters: Parameters | None = None) -> Method:
 
 @cache
 def _shipped() -> Method:
-    return method({**shipped_parameters("signature"), **ADDITIONS, "close_scale": np.array(CLOSE_SCALE)})
+    return method({**shipped_parameters("signature"), **ADDITIONS})
 
 
 class ViewStatistics(NamedTuple):
@@ -142,7 +137,6 @@ class Signature:
     parameters: Parameters
     most_parts: int = MOST_PARTS
     detail_power: float = DETAIL_POWER
-    unsized_close_scale: tuple[float, float] = UNSIZED_CLOSE_SCALE
 
     def describe(self, photo: Photo) -> Floats:
         return np.asarray(self.vectors(photo, whole_statistics(photo)[None])[0])
@@ -168,20 +162,20 @@ class Signature:
         return self.head.vectors(views, photo.has_colour)
 
     def _as_entry(self, photo: Photo, measured: ViewStatistics, vectors: Floats) -> Views:
-        views = self.head.entry_views(vectors, measured.trust, photo.has_colour)
-        return replace(views, sides=measured.sides, miniature=self._miniature(photo))
+        return self._views(photo, measured, vectors, self._miniature(photo))
 
     def _as_query(self, photo: Photo, measured: ViewStatistics, vectors: Floats, small: Miniature | None) -> Views:
-        views = self.head.query_views(vectors, measured.trust, photo.has_colour)
-        return replace(views, sides=np.tile(measured.sides, 2), miniature=small)
+        return self._views(photo, measured, vectors, small).also_any_way(self.head.any_way, self.head.any_way_gain)
+
+    def _views(self, photo: Photo, measured: ViewStatistics, vectors: Floats, small: Miniature | None) -> Views:
+        views = self.head.views(vectors, measured.trust, photo.has_colour)
+        return Views(views.grey, views.colour, measured.sides, small)
 
     def _miniature(self, photo: Photo) -> Miniature | None:
         return miniature(photo) if "layout" in self.parameters else None
 
     def as_method(self) -> Method:
-        close_grey, close_colour = (
-            self.parameters["close"] * self.parameters.get("close_scale", self.unsized_close_scale)
-        ).tolist()
+        close_grey, close_colour = self.parameters["close"].tolist()
         return Method(
             "dot",
             self.describe,
@@ -191,6 +185,7 @@ class Signature:
             close_colour,
             self.parameters,
             self.head.any_way,
+            self.head.quarter_turns,
             self.parameters.get("material_lights"),
             self.both_views,
             self.detail_power,

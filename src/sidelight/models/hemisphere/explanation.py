@@ -16,9 +16,11 @@ from sidelight.models.hemisphere.lighting.hypotheses import Hypotheses, class_co
 from sidelight.models.hemisphere.lighting.light_model import LightModel
 from sidelight.models.hemisphere.lighting.shading_cue import Hint, ShadingCue
 from sidelight.models.hemisphere.shades import Shades
+from sidelight.models.identity.calibrator import AMPLE_AREA
 from sidelight.models.identity.extent import Nearness
+from sidelight.models.identity.lookalikes import clearance
 from sidelight.models.identity.observation import Observation
-from sidelight.models.identity.recogniser import AMPLE_AREA, Appearance, Recogniser, Verdict, fit_of
+from sidelight.models.identity.recogniser import Appearance, Comparison, Recogniser
 
 SHARPNESS = 9.0
 """The log-odds between two classes whose scores differ by 1."""
@@ -35,9 +37,6 @@ WEIGHTS, DEEP_WEIGHTS = (3.0, 3.0), (15.0, 0.0)
 TEMPERATURE, SAME_PIECE_DISTANCE = 8.0, 0.05
 """The responses are exact about the piece and camera that they saw, and brittle about others. So beyond this distance
 per statistic, the temperature rises with its square. It falls for a small photo, since only they allow for area."""
-CLEAR_SCORE, NARROWEST = 0.75, 0.5
-"""Where classes lie within each other's limits, so will strangers, which resemble several and score low for each. So a
-limit narrows with the score times the model's separation, once that is below the first of these, down to the second."""
 LAYOUT_FREEDOM = 4
 """A layout counts as so few independent values, since its blocks vary together."""
 
@@ -94,21 +93,21 @@ def explain(
     def look(some: Ints, zoom: float) -> list[Hypotheses]:
         return try_classes(lighting, observation.pyramid, area, some, zoom=zoom, quick=is_region)
 
-    verdicts, tried = {k: recogniser.verdict(query, k) for k in contenders.tolist()}, {}
+    compared, tried = {k: recogniser.compare(query, k) for k in contenders.tolist()}, {}
     odds = np.exp(SHARPNESS * (scores - scores.max()))
     if len(contenders) > 1:
-        tried = dict(zip(verdicts, look(contenders, min(verdicts.values()).nearness.zoom), strict=True))
+        tried = dict(zip(compared, look(contenders, min(compared.values()).nearness.zoom), strict=True))
         weights = DEEP_WEIGHTS if len(observation.tokens) else WEIGHTS
         size = min(area_share, (area / AMPLE_AREA) ** 2)
         shares = _contenders_odds(
-            scores[contenders].clip(-1), list(verdicts.values()), list(tried.values()), weights, size
+            scores[contenders].clip(-1), list(compared.values()), list(tried.values()), weights, size
         )
-        shares *= [_layout_odds(observation.layout, recogniser.appearance, k) for k in verdicts]
+        shares *= [_layout_odds(observation.layout, recogniser.appearance, k) for k in compared]
         odds[contenders] = odds[contenders].sum() * shares / shares.sum()
     probabilities = shades.regrade(odds / odds.sum(), observation.lightness)
 
     best = int(probabilities.argmax())
-    novelty, nearness = verdicts.get(best) or recogniser.verdict(query, best)
+    novelty, nearness = compared.get(best) or recogniser.compare(query, best)
 
     def search() -> tuple[Hypotheses, Hint | None]:
         hypotheses = tried.get(best) or look(np.array([best]), nearness.zoom)[0]
@@ -119,9 +118,9 @@ def explain(
         cue = recogniser.appearance.derived(ShadingCue.of, best)
         return hypotheses, None if cue is None else cue.hint(observation.layout)
 
-    narrowed = float(np.clip(max(scores[best], 0) * separation / CLEAR_SCORE, NARROWEST, 1))
-    novelty = max(novelty / narrowed, abs(shades.offset(best, observation.lightness)))
-    return Explanation(best, probabilities, novelty, fit_of(novelty, area), nearness, search)
+    novelty /= float(recogniser.calibrator.narrowing(clearance(scores, best, separation)))
+    novelty = max(novelty, abs(shades.offset(best, observation.lightness)))
+    return Explanation(best, probabilities, novelty, recogniser.calibrator.probability(novelty, area), nearness, search)
 
 
 def _contenders(scores: Floats, observation: Observation, lighting: LightModel, *, is_small: bool) -> Ints:
@@ -134,10 +133,10 @@ def _contenders(scores: Floats, observation: Observation, lighting: LightModel, 
 
 
 def _contenders_odds(
-    scores: Floats, verdicts: list[Verdict], tried: list[Hypotheses], weights: tuple[float, float], size: float
+    scores: Floats, compared: list[Comparison], tried: list[Hypotheses], weights: tuple[float, float], size: float
 ) -> Floats:
     """The contenders' odds against the best of them. `size` is 1 for a photo as large as those of training."""
-    novelties = np.array([verdict.novelty for verdict in verdicts])
+    novelties = np.array([each.novelty for each in compared])
     mismatch = (min(each.turned.distance for each in tried) / SAME_PIECE_DISTANCE) ** 2 * size
     costs = class_costs(tried) / (TEMPERATURE * max(1, mismatch))
     log_odds = weights[0] * scores - weights[1] * np.log(novelties + 1e-6) - costs / 2

@@ -6,8 +6,8 @@ from sidelight.models.hemisphere.lighting.noise import SOURCES, Noise
 from sidelight.models.hemisphere.lighting.response import HARMONICS
 from sidelight.models.hemisphere.model import HemisphereModel
 from sidelight.models.hemisphere.shades import Shades
-from sidelight.models.identity.file import RECOGNISER
-from sidelight.models.schema import BOOLEAN, CLASSES, FLOAT, INTEGER, Array, Part, Record, Setting
+from sidelight.models.identity.file import RECOGNISER, unstored_in_format_2
+from sidelight.models.schema import BOOLEAN, CLASSES, FLOAT, INTEGER, Array, Completed, Part, Record, Setting
 from sidelight.models.student_t import StudentT
 
 _AXES = Record(
@@ -57,3 +57,4 @@ SCHEMA = Record(
     strictness=Setting("strictness", float),
     migrated=Setting("migrated", bool),
 )
+FORMAT_2 = Completed(SCHEMA, unstored_in_format_2("recogniser"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from sidelight.arrays import Floats, Ints, unit
 from sidelight.features.foreground.sample import solid_pixels
-from sidelight.features.signature.head import Network, shipped_parameters
+from sidelight.features.signature.head import Blocks, Network, shipped_parameters
 from sidelight.features.statistics import NAMES, positions
 from sidelight.models.identity.observation import LEVELS, Observation
 from sidelight.photo import Photo
@@ -60,8 +60,7 @@ class Embedding:
         """(..., LEVELS, names) as (..., size): a unit vector of structure, then a shorter one of colour."""
         flat = statistics.reshape(-1, statistics.shape[-2] * statistics.shape[-1])
         grey_inputs, colour_inputs = self._inputs
-        structure = self.grey(flat.take(grey_inputs, axis=1))
-        structure *= np.sqrt(self.shares / (structure**2 @ self._same_block + np.float32(1e-12)))
+        structure = self._blocks.normalise(self.grey(flat.take(grey_inputs, axis=1)))
         colour = (flat.take(colour_inputs, axis=1) - self.colour_mean) @ self.colour_projection
         return np.concatenate([structure, colour], axis=1).reshape(*statistics.shape[:-2], -1)
 
@@ -74,8 +73,9 @@ class Embedding:
         return positions(self.grey_names), positions(self.colour_names)
 
     @cached_property
-    def _same_block(self) -> Floats:
-        return np.equal.outer(self.shares, self.shares).astype(np.float32)
+    def _blocks(self) -> Blocks:
+        starts = np.flatnonzero(np.diff(self.shares, prepend=0))
+        return Blocks.of(np.diff(starts, append=len(self.shares)), self.shares[starts])
 
 
 @cache

@@ -3,9 +3,10 @@
 from sidelight.features.layout import BLOCKS
 from sidelight.features.signature.head import Network
 from sidelight.features.statistics import NAMES
+from sidelight.models.identity.calibrator import Calibrator
 from sidelight.models.identity.embedding import Embedding, Tokens
 from sidelight.models.identity.observation import LEVELS, Exemplars
-from sidelight.models.identity.recogniser import Appearance, Recogniser, Tolerance
+from sidelight.models.identity.recogniser import Appearance, Recogniser
 from sidelight.models.schema import BOOLEAN, FLOAT, INTEGER, Array, Part, Record, Setting
 
 _NETWORK = Record(
@@ -52,17 +53,31 @@ _APPEARANCE = Record(
     counts=Array("counts", INTEGER, "classes"),
     spreads=Array("spreads", FLOAT, "classes 2"),
 )
-_TOLERANCE = Record(
-    Tolerance,
+_CALIBRATOR = Record(
+    Calibrator,
     least=Setting("least", float),
     sampling=Setting("sampling", float),
-    largest_area=Setting("largest_area", float),
+    sampling_power=Setting("sampling_power", float),
     spread_share=Setting("spread_share", float),
+    scarcity=Setting("scarcity", float),
     most=Setting("most", float),
+    clear=Setting("clear", float),
+    narrowest=Setting("narrowest", float),
+    crowding=Setting("crowding", float),
+    alone=Setting("alone", float),
+    steepness=Setting("steepness", float),
+    area_power=Setting("area_power", float),
 )
 RECOGNISER = Record(
     Recogniser,
     embedding=Part("embedding", _EMBEDDING),
     appearance=Part("appearance", _APPEARANCE),
-    tolerance=Part("tolerance", _TOLERANCE),
+    calibrator=Part("tolerance", _CALIBRATOR),
 )
+
+
+def unstored_in_format_2(key: str) -> dict[str, float]:
+    """The coefficients that every recogniser of format 2 had without storing them, for one that lies under `key`."""
+    values = {"sampling_power": 0.5, "scarcity": 0, "clear": 0.75, "narrowest": 0.5, "crowding": 1, "alone": 1}
+    values |= {"steepness": 8, "area_power": 0.5}
+    return {f"{key}.tolerance.{name}": value for name, value in values.items()}

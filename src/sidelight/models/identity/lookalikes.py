@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidelight.arrays import Floats
 from sidelight.models.identity.neighbours import squared_distances
 from sidelight.models.identity.recogniser import Recogniser
 from sidelight.models.labels import Labels
@@ -50,7 +51,7 @@ def find_rivals(recogniser: Recogniser) -> list[Rivals]:
             recogniser.vectors[recogniser.appearance.rows(other), :, :size]
         )
         limit, spread = recogniser.limit(k, size), recogniser.spread(k, size)
-        allowance = limit - recogniser.tolerance.spread_share * spread
+        allowance = limit - recogniser.calibrator.spread_share * spread
         return distance / limit, distance < spread + SAME_SURFACE * allowance
 
     found = []
@@ -70,6 +71,11 @@ def separation(rivals: Sequence[Rivals], count: int) -> float:
         if not pair.hard_to_part:
             np.minimum.at(least, [pair.first, pair.second], pair.novelties)
     return float(np.quantile(least, CROWDED_SHARE))
+
+
+def clearance(scores: Floats, k: int, separation: float) -> float | None:
+    """The calibrator's, for a photo with these class `scores`. A stranger resembles several classes, and scores low."""
+    return float(scores[k] * separation) if len(scores) > 1 else None
 
 
 def advise(classes: Labels, recogniser: Recogniser, rivals: Sequence[Rivals]) -> None:

@@ -12,8 +12,8 @@ NEIGHBOURS = (24, 24, 24, 12, 12, 8, 8, 8)
 """How many come from the nearest class, from the next, and so on."""
 DEEP_NEIGHBOURS = (36,) * 12
 """Beside the network's time, many more cost little."""
-UNCONTESTED = 4.0
-"""There is nothing to solve if every other class is this many times further than the nearest."""
+UNCONTESTED, NEAR = 4.0, 0.045
+"""There is nothing to solve if every other class is beyond UNCONTESTED × max(the nearest's distance, NEAR)."""
 WIDTH = 3.0
 """The kernel is exp(−d² / WIDTH): wider than the distance between unrelated surfaces."""
 RIDGE = 0.05

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from sidelight.arrays import Floats, Ints
 from sidelight.models import stacks
+from sidelight.models.identity.calibrator import Calibrator, shipped_calibrator
 from sidelight.models.identity.embedding import Embedding
 from sidelight.models.identity.extent import Extent, Nearness, spread
-from sidelight.models.identity.neighbours import DEEP_NEIGHBOURS, NEIGHBOURS, UNCONTESTED, class_scores
+from sidelight.models.identity.neighbours import DEEP_NEIGHBOURS, NEAR, NEIGHBOURS, UNCONTESTED, class_scores
 from sidelight.models.identity.observation import Exemplars, Observation, reduced
 
 Derived = TypeVar("Derived")
@@ -21,36 +22,8 @@ COLOUR_SHARE = 0.75
 """Colour counts if this share of every class's photos have it."""
 STATISTICS_BESIDE_TOKENS = 0.3
 """The length of the statistics' vector beside the network's, which carries over to other pieces much better."""
-STEEPNESS = 8.0
-"""The odds that a photo is of a class are its novelty score to the power −8: 10 to 1 at three quarters of the limit."""
-AMPLE_AREA = 200**2
-"""A smaller photo is weaker evidence either way, so that power falls with its side."""
-ZOOMED_AREA = 320**2
-"""Sliding along the pyramid is not quite resampling, so at another scale a photo counts as no larger than this."""
 BATCH = 1024
 """Photos embedded at a time."""
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    """limit = least + sampling / √area + spread_share × the class's spread. A model stores the values that it had."""
-
-    least: float = 0.045
-    """For another camera, and a piece that differs in more than its accidents."""
-    sampling: float = 47.0
-    """The smaller the photo, the more it differs by chance."""
-    largest_area: float = 512.0**2
-    """Beyond this, more pixels do not make pieces more alike."""
-    spread_share: float = 0.5
-    most: float = 1.0
-    """No limit is wider than the distance of an unrelated surface."""
-
-    def __post_init__(self) -> None:
-        if min(self.least, self.sampling, self.largest_area, self.spread_share, self.most) <= 0:
-            raise ValueError("a tolerance is impossible")
-
-    def allowance(self, area: float) -> float:
-        return float(self.least + self.sampling / np.sqrt(np.clip(area, 1, self.largest_area)))
 
 
 @dataclass(frozen=True)
@@ -109,7 +82,7 @@ class Query(NamedTuple):
     """(reductions, size), with colour only where both the photo and the model have it."""
 
 
-class Verdict(NamedTuple):
+class Comparison(NamedTuple):
     """A photo against one class."""
 
     novelty: float
@@ -121,7 +94,8 @@ class Verdict(NamedTuple):
 class Recogniser:
     embedding: Embedding
     appearance: Appearance
-    tolerance: Tolerance = field(default_factory=Tolerance)
+    calibrator: Calibrator = field(default_factory=partial(shipped_calibrator, "classes"))
+    """A model stores the one that it was trained with."""
 
     def __post_init__(self) -> None:
         tokens = self.embedding.tokens
@@ -157,7 +131,7 @@ class Recogniser:
         counts = DEEP_NEIGHBOURS if len(tokens) else NEIGHBOURS
         by_class = np.minimum.reduceat(remoteness, starts[:-1])
         classes, scores = np.argsort(by_class)[: len(counts)], np.full(len(by_class), -np.inf)
-        if by_class[classes[1]] > UNCONTESTED * max(by_class[classes[0]], self.tolerance.least):
+        if by_class[classes[1]] > UNCONTESTED * max(by_class[classes[0]], NEAR):
             scores[classes] = classes == classes[0]
             return scores
         near = [
@@ -168,18 +142,15 @@ class Recogniser:
         scores[classes] = class_scores(own, rows[np.concatenate(near)], owners)
         return scores
 
-    def verdict(self, query: Query, k: int) -> Verdict:
+    def compare(self, query: Query, k: int) -> Comparison:
         size, observation = query.vectors.shape[1], query.observation
         nearness = self.extent(k, size).nearness(query.vectors, observation.reducible)
-        area = min(observation.area, ZOOMED_AREA) if nearness.zoom else observation.area
-        return Verdict(nearness.distance / self.limit(k, size, area), nearness)
+        return Comparison(nearness.distance / self.limit(k, size, observation.area), nearness)
 
     def limit(self, k: int, size: int, area: float = np.inf) -> float:
-        """The distance at which a photo of so many pixels is as likely of class `k` as not."""
-        area = min(area, self.usual_area(k))
-        return min(
-            self.tolerance.allowance(area) + self.tolerance.spread_share * self.spread(k, size), self.tolerance.most
-        )
+        """The calibrator's, for class `k` and a photo of so many pixels."""
+        area, photos = min(area, self.usual_area(k)), self.appearance.counts[k]
+        return float(self.calibrator.limit(max(area, 1), self.spread(k, size), photos))
 
     def usual_area(self, k: int) -> float:
         return float(self._usual_areas[k])
@@ -227,11 +198,6 @@ def summarise(exemplars: Exemplars, embedding: Embedding) -> Appearance:
     vectors = _embedded(embedding, appearance)
     grey = spread(vectors[..., : embedding.grey_size])
     return replace(appearance, spreads=np.array([[grey, spread(vectors) if exemplars.has_colour.any() else grey]]))
-
-
-def fit_of(novelty: float, area: float = AMPLE_AREA) -> float:
-    """The probability that a photo of so many pixels, with this novelty score, is a piece of the class."""
-    return float(1 / (1 + min(novelty, 1e6) ** (STEEPNESS * min(1, area / AMPLE_AREA) ** 0.5)))
 
 
 def _embedded(embedding: Embedding, appearance: Appearance) -> Floats:

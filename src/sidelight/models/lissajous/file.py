@@ -1,10 +1,10 @@
 """The keys of a Lissajous model's file."""
 
 from sidelight.features.papers.energies import FilterBank
-from sidelight.models.identity.file import RECOGNISER
+from sidelight.models.identity.file import RECOGNISER, unstored_in_format_2
 from sidelight.models.lissajous.ellipses import Ellipses
 from sidelight.models.lissajous.model import KeptPhotos, LissajousModel
-from sidelight.models.schema import BOOLEAN, CLASSES, FLOAT, Array, Part, Record, Setting
+from sidelight.models.schema import BOOLEAN, CLASSES, FLOAT, Array, Completed, Part, Record, Setting
 
 _BANK = Record(
     FilterBank,
@@ -33,3 +33,4 @@ SCHEMA = Record(
     photos=Part("kept", _PHOTOS, optional=True),
     strictness=Setting("strictness", float),
 )
+FORMAT_2 = Completed(SCHEMA, unstored_in_format_2("kept.recogniser"))

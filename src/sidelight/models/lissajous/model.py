@@ -14,9 +14,10 @@ from sidelight.batch import apply
 from sidelight.features.papers.energies import FilterBank
 from sidelight.features.papers.filters import Filters, filter_names
 from sidelight.io.images import ImageLike
+from sidelight.models.identity.calibrator import shipped_calibrator
 from sidelight.models.identity.observation import Observation
 from sidelight.models.identity.reasons import reason
-from sidelight.models.identity.recogniser import Recogniser, fit_of
+from sidelight.models.identity.recogniser import Recogniser
 from sidelight.models.labels import Labels
 from sidelight.models.lissajous.ellipses import TILT_PERIOD, Ellipses
 from sidelight.models.results import STRICTNESS, Identification, check_strictness
@@ -75,9 +76,9 @@ class LissajousModel:
         probabilities = self._probabilities(distances)
         best = int(np.argmax(probabilities))
         if self.photos and observation:
-            fit, why = self._second_opinion(self.photos.recogniser, observation, best)
+            fit, why = self._recognised(self.photos.recogniser, observation, best)
         else:
-            fit = fit_of(distances[best] / (KNOWN_DEVIATIONS**2 * len(energies)))
+            fit = shipped_calibrator("classes").probability(distances[best] / (KNOWN_DEVIATIONS**2 * len(energies)))
             why = None if fit >= self.strictness else f"far from the ellipse of {self.classes[best]}"
         return Identification(
             self.classes[best].item(),
@@ -90,10 +91,11 @@ class LissajousModel:
             reason=why,
         )
 
-    def _second_opinion(self, recogniser: Recogniser, observation: Observation, k: int) -> tuple[float, str | None]:
+    def _recognised(self, recogniser: Recogniser, observation: Observation, k: int) -> tuple[float, str | None]:
         """The fit of the class that the ellipses chose; and why it is too low, if it is."""
         query, label = recogniser.query(observation), self.classes[k].item()
-        alone = fit_of(recogniser.verdict(query, k).novelty, observation.area)
+        novelty = recogniser.compare(query, k).novelty / recogniser.calibrator.alone
+        alone = recogniser.calibrator.probability(novelty, observation.area)
         # A photo may lie within the limits of two like classes, and a few energies often choose the wrong one.
         scores = recogniser.scores(query).clip(0)
         rival = int(scores.argmax())

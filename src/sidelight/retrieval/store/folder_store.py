@@ -55,7 +55,9 @@ class FolderStore:
         except StorageError as error:
             raise StorageError(f"{printable(self.file)}: {error}") from error
         self.parameters = encoded or encode_parameters(self.method.parameters)
-        self.is_outdated = encoded not in (None, encode_parameters(get_method(method).parameters))
+        shipped = get_method(method).parameters
+        read = {name: value for name, value in self.method.parameters.items() if name in shipped or not shipped}
+        self.is_outdated = encode_parameters(read) != encode_parameters(shipped)
         self._lock = threading.Lock()
         self._snapshot: _Snapshot | None = None
 
