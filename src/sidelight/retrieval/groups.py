@@ -5,19 +5,21 @@ found there is then stood for by its leader, and the leaders are cut into other 
 another can join. Time and memory grow in step with the number of photos.
 """
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.cluster.vq import kmeans, vq
 from scipy.spatial.distance import cdist
 
 from sidelight.arrays import Floats, Ints, unit
+from sidelight.errors import ImageError
 from sidelight.features.views import Method, Views
-from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer, Relation
+from sidelight.retrieval.copies import TONE_TOLERANCE, Comparer
 from sidelight.retrieval.distances import Entry
 from sidelight.retrieval.memory import MemoryStore
+from sidelight.retrieval.proofs import Proof, are_copies, read_proof
 from sidelight.retrieval.same_surface import Surfaces
 from sidelight.retrieval.store.folder_store import FolderStore
 from sidelight.runtime.blas import serial_blas
@@ -34,6 +36,8 @@ ROUNDS = 3
 """Of cutting into blocks. A pair is missed only if every cut parts it."""
 SUSPECTS = 2
 """Each photo is aligned with this many others that have the nearest vectors, and as many with the nearest waves."""
+PROOFS_IN_HAND = 64
+"""Files that are not read again for their next pair, at up to 1 MB each."""
 TONE_WEIGHT = 8
 """In the key of a copy. Tone is what copying changes least, so blocks are cut by it first."""
 
@@ -45,7 +49,7 @@ class Member(NamedTuple):
 
 
 Clusters = tuple[Ints, Floats]
-"""The cluster of each photo in a block, and how alike each pair is, 0 to 1."""
+"""The cluster of each photo in a block, and how alike each pair is, 0 to 1. The row with the largest sum leads."""
 
 
 @serial_blas
@@ -60,7 +64,7 @@ def find_groups(
             names[entry.id], keys[entry.id] = entry.name, _key(method, entry.views, duplicates)
     order = {id: place for place, id in enumerate(sorted(names, key=lambda id: natural_order(names[id])))}
     groups, alike = {id: [id] for id in order}, dict.fromkeys(order, 0.0)
-    cluster: Callable[[Sequence[Entry]], Clusters] = _Copies(keys) if duplicates else Surfaces(method)
+    cluster: Callable[[Sequence[Entry]], Clusters] = _Copies(store, keys) if duplicates else Surfaces(method)
 
     for number in range(ROUNDS if groups else 0):
         leaders, done = np.array(list(groups)), 0
@@ -84,7 +88,7 @@ def _merge(groups: dict[int, list[int]], alike: dict[int, float], ids: Ints, lab
         members = np.flatnonzero(labels == label)
         within = pairs[np.ix_(members, members)]
         leader = int(ids[members[within.sum(axis=1).round(4).argmax()]])
-        for id, most in zip(ids[members].tolist(), within.max(axis=1).tolist(), strict=True):
+        for id, most in zip(ids[members].tolist(), np.maximum(within, within.T).max(axis=1).tolist(), strict=True):
             alike[id] = round(max(alike[id], most), 4)
             if id != leader:
                 groups[leader] += groups.pop(id)
@@ -116,32 +120,52 @@ def _blocks(ids: Ints, keys: dict[int, Floats], seed: int) -> Iterator[Ints]:
 
 
 class _Copies:
-    """Aligns each photo with its few likeliest copies, and joins the surest pairs first."""
+    """Aligns each photo with its few likeliest copies, and joins the pairs that their pixels confirm.
 
-    def __init__(self, keys: dict[int, Floats]) -> None:
-        self.keys = keys
-        self.unrelated: set[tuple[int, int]] = set()
+    A group is judged by its leader, which shows the most of the image. A trimmed or reduced copy can pass for either
+    of two versions, and must not join them.
+    """
+
+    def __init__(self, store: MemoryStore | FolderStore, keys: dict[int, Floats]) -> None:
+        self.store, self.keys = store, keys
+        self.judged: set[tuple[int, int]] = set()
+        self.proofs: dict[int, Proof] = {}
+        self.unread: set[int] = set()
 
     def __call__(self, entries: Sequence[Entry]) -> Clusters:
-        sides = [float(entry.views.sides.max()) for entry in entries if entry.views.sides is not None]
-        comparer = Comparer([entry.views.miniature for entry in entries if entry.views.miniature], sides)
-        alike, edited, copies = np.zeros((len(entries), len(entries))), [], []
-        for first, second in self._suspects(entries, comparer):
-            if (pair := (entries[first].id, entries[second].id)) not in self.unrelated:
-                relation, agreement = comparer.compare(first, second)
-                if relation is Relation.COPY:
-                    alike[first, second] = alike[second, first] = agreement
-                    copies.append((first, second))
-                elif relation is Relation.EDITED:
-                    edited.append((first, second))
-                else:
-                    self.unrelated |= {pair, pair[::-1]}
-        joined = DisjointSet(range(len(entries)))
-        for first, second in sorted(copies, key=lambda pair: -alike[pair]):
-            # A trimmed copy can pass for either of two versions of an image, and must not join them.
-            if not any({joined[a], joined[b]} == {joined[first], joined[second]} for a, b in edited):
-                joined.merge(first, second)
-        return np.array([joined[photo] for photo in range(len(entries))]), alike
+        comparer = Comparer([entry.views.miniature for entry in entries if entry.views.miniature])
+        sides = [entry.views.sides.max() for entry in entries if entry.views.sides is not None]
+        leaders, agreements = np.arange(len(entries)), np.zeros(len(entries))
+        for suspects in self._suspects(entries, comparer):
+            a, b = sorted(int(leaders[photo]) for photo in suspects)
+            if a == b or (ids := (entries[a].id, entries[b].id)) in self.judged:
+                continue
+            self.judged |= {ids, ids[::-1]}
+            for alignment, agreement in comparer.alignments(a, b):
+                first, second = self._proof(entries[a]), self._proof(entries[b])
+                if first and second and are_copies(first, second, alignment):
+                    area = round(abs(np.linalg.det(alignment[:, :2])), 2)  # Of the second frame, within the first.
+                    leader, led = (b, a) if (area, sides[b]) > (1, sides[a]) else (a, b)
+                    leaders[leaders == led], agreements[led] = leader, agreement
+                    break
+        alike = np.zeros((len(entries), len(entries)))
+        alike[leaders, np.arange(len(entries))] = agreements
+        return leaders, alike
+
+    def _proof(self, entry: Entry) -> Proof | None:
+        (id, name, views), store = entry, self.store
+        source = store.folder / name if isinstance(store, FolderStore) else store.sources[id]
+        if isinstance(source, Proof):
+            return source
+        if source and views.miniature and id not in self.proofs and id not in self.unread:
+            try:
+                self.proofs[id] = read_proof(source, views.miniature)
+            except ImageError as error:
+                self.unread.add(id)
+                logging.getLogger(__name__).warning("%s; it may be a copy, but that cannot be confirmed", error)
+            if len(self.proofs) > PROOFS_IN_HAND:
+                del self.proofs[next(iter(self.proofs))]
+        return self.proofs.get(id)
 
     def _suspects(self, entries: Sequence[Entry], comparer: Comparer) -> list[tuple[int, int]]:
         keys = np.array([self.keys[entry.id] for entry in entries])

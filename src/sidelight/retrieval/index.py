@@ -1,6 +1,7 @@
 """Find the surfaces nearest to a photo."""
 
 import logging
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from sidelight.errors import OptionError, StorageError
 from sidelight.features.views import Views
 from sidelight.io.files import PathLike
 from sidelight.io.images import ImageLike
-from sidelight.photo import Region
+from sidelight.photo import Region, WholeFile
 from sidelight.retrieval import map_sets
 from sidelight.retrieval.closeness import RIVALS, close_limit, similarity
 from sidelight.retrieval.distances import scan
@@ -28,6 +29,7 @@ from sidelight.wording import printable
 
 if TYPE_CHECKING:
     from sidelight.retrieval.groups import Member
+    from sidelight.retrieval.proofs import Source
 
 
 @dataclass(frozen=True)
@@ -168,12 +170,17 @@ class Index:
         if len(images) != len(names):
             raise OptionError(f"there are {len(images)} images but {len(names)} names")
         names = names.tolist() if isinstance(names, np.ndarray) else list(names)
-        views = dict(run(self._entry_views, images, progress=progress, on_skip=on_skip))
-        self._store.add([names[position] for position in views], list(views.values()))
+        described = dict(run(self._describe, images, progress=progress, on_skip=on_skip))
+        self._store.add([names[position] for position in described], list(described.values()))
 
-    def _entry_views(self, image: ImageLike) -> Views:
-        maps = self._material(image)
-        return apply(self._method.entry_views, image) if maps is None else map_sets.entry_views(self._method, maps)
+    def _describe(self, image: ImageLike) -> tuple[Views, "Source"]:
+        if not isinstance(image, str | os.PathLike):
+            from sidelight.retrieval.proofs import describe  # A search of a stored index needs none of it.
+
+            return describe(self._method, image)
+        maps, path = self._material(image), Path(image).absolute()
+        views = apply(self._method.entry_views, image) if maps is None else map_sets.entry_views(self._method, maps)
+        return views, WholeFile(str(path)) if isinstance(image, WholeFile) else path
 
     def update(
         self, *, progress: Progress | None = None, on_skip: OnSkip | None = None, scheduler: str | None = None
@@ -282,10 +289,12 @@ class Index:
         """Sort the photos into groups that show the same surface. A photo that is like no other is left out.
 
         Args:
-            duplicates: Group only copies of one image: resized, turned, mirrored, trimmed or recompressed.
+            duplicates: Group only copies of one image: resized, turned, mirrored, trimmed or recompressed. Each
+                pair is confirmed on its pixels, so a file that has gone or changed is left out, with a notice.
 
         Returns:
-            Lists of two or more names, the longest first. Each starts with its most typical photo.
+            Lists of two or more names, the longest first. Each starts with its most typical photo, or with the copy
+            that shows the most.
 
         Example:
             >>> from PIL import Image

@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sidelight.features.views import Views
 from sidelight.retrieval.distances import Candidates, Entry, Gallery
+
+if TYPE_CHECKING:
+    from sidelight.retrieval.proofs import Source
 
 
 class MemoryStore:
@@ -15,11 +18,17 @@ class MemoryStore:
         self._lock = threading.Lock()
         self._names: list[str] = []
         self._views: list[Views] = []
+        self.sources: list[Source] = []
         self._laid_out: Candidates | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return {"_names": self.names(), "_views": self._views.copy(), "_laid_out": None}
+            return {
+                "_names": self.names(),
+                "_views": self._views.copy(),
+                "sources": self.sources.copy(),
+                "_laid_out": None,
+            }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
@@ -39,10 +48,11 @@ class MemoryStore:
     def entries(self, ids: Sequence[int]) -> list[Entry]:
         return [Entry(id, self._names[id], self._views[id]) for id in ids]
 
-    def add(self, names: Sequence[str], views: Sequence[Views]) -> None:
+    def add(self, names: Sequence[str], described: Sequence[tuple[Views, "Source"]]) -> None:
         with self._lock:
             self._names += names
-            self._views += views
+            self.sources += [source for _, source in described]
+            self._views += [views for views, _ in described]
             self._laid_out = None
 
     def candidates(self, query: Views, n: int) -> Candidates:
