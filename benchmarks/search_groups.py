@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -61,20 +62,24 @@ def planted_copies() -> Table:
 
 def photographs() -> Table:
     rows = []
-    sets = {"CUReT": datasets.curet(), "KTH-TIPS": datasets.kth_tips(), "NEU": datasets.neu()}
-    for name, photos in (sets | {"RealRTI objects": datasets.realrti(), "Walls": datasets.walls()}).items():
+    sets = {"CUReT": datasets.curet(), "KTH-TIPS": datasets.kth_tips(), "KTH-TIPS2": datasets.kth_tips2()}
+    sets |= {"NEU": datasets.neu(), "RealRTI objects": datasets.realrti(), "Walls": datasets.walls()}
+    for name, photos in sets.items():
         index, truth = sl.Index(), {str(number): label for number, label in enumerate(photos.labels)}
         index.add(photos.images, list(truth))
         groups, copies = index.groups(), sum(map(len, index.groups(duplicates=True)))
-        rows.append(
-            [name, len(set(photos.labels)), len(groups), *_pair_shares(groups, truth), 100 * copies / len(photos)]
+        identical = sum(
+            count for count in Counter(hash(image.tobytes()) for image in photos.images).values() if count > 1
         )
+        shares = *_pair_shares(groups, truth), 100 * copies / len(photos), 100 * identical / len(photos)
+        rows.append([name, len(set(photos.labels)), len(groups), *shares])
     return Table(
         "Photos of the same surface",
         "`Index.groups()` on each whole set. Precision is the percent of pairs in a group that show one surface, and "
-        "recall the percent of such pairs that share a group. The last column is the percent of photos that "
-        "`duplicates=True` takes for copies: most sets have photos of one piece under almost the same light.",
-        ["Set", "Surfaces", "Groups", "Precision", "Recall", "Taken for copies"],
+        "recall the percent of such pairs that share a group. The last columns are the percent of photos that "
+        "`duplicates=True` takes for copies, and that have the very pixels of another. Most sets have photos of one "
+        f"piece under almost the same light. {CREDITS['kth_tips2']}.",
+        ["Set", "Surfaces", "Groups", "Precision", "Recall", "Taken for copies", "Identical"],
         rows,
     )
 
