@@ -217,7 +217,7 @@ def test_a_proof_is_the_luma_under_a_tent(side, reduction):
 @pytest.mark.parametrize("quality", [30, 50, 75])
 def test_the_quantum_of_a_jpeg_is_read_from_its_pixels(mode, quality):
     image = recompressed(original := picture("gravel").convert(mode), quality)
-    quanta = [proofs.proof(Photo(np.asarray(own)), None, 256).quantum for own in (original, image)]
+    quanta = [proofs.quantum(proofs.proof(Photo(np.asarray(own)), None, 256).cosines) for own in (original, image)]
     assert quanta == [proofs.QUANTA.min(), image.quantization[0][9]]
 
 

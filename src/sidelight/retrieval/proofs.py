@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.errors import ImageError, NoTextureError
 from sidelight.features.foreground.sample import cut_to_surface, find_surface, solid_pixels
-from sidelight.features.jet.arithmetic import address, f32, mirror
+from sidelight.features.jet.arithmetic import Pointer, address, f32, mirror
 from sidelight.features.signature.miniature import miniature
 from sidelight.features.views import Method, Miniature, Views
 from sidelight.io.files import PathLike
@@ -22,7 +22,7 @@ from sidelight.photo import LUMA, Photo
 from sidelight.retrieval.copies import is_same_frame
 from sidelight.retrieval.map_sets import lit_for_display
 from sidelight.retrieval.registration import ACROSS, DOWN, TARGET, VALUE, register
-from sidelight.runtime.jit import kernel
+from sidelight.runtime.jit import helper, kernel
 from sidelight.runtime.photo_work import photo_work
 from sidelight.wording import naming
 
@@ -46,7 +46,6 @@ WINDOW, WORST_WINDOW, WORST_GROWTH = 4, 2.0, 2.0
 """The side of the windows that are also judged alone; and by how many times one may exceed the limit, as a + b times
 the share of it that the whole takes. A crack stands out sooner where all else is the same."""
 
-
 _COSINE = np.cos(np.pi * (np.arange(8) + 0.5) / 8) / 2
 _WAVES = [np.kron(np.kron(_COSINE, _COSINE), shares).astype(np.float32) for shares in ((1,), LUMA)]
 
@@ -58,7 +57,8 @@ class Proof(NamedTuple):
     step: float
     """The unit of `grey`, in levels."""
     reduction: int
-    quantum: float
+    cosines: Floats
+    """The (1, 1) cosine of some of the photo's blocks of 8 × 8, in levels."""
     frame: Floats
     """The (3, 3) alignment of the photo's miniature on it."""
 
@@ -70,8 +70,9 @@ Source = PathLike | Proof | None
 def proof(photo: Photo, surface: Bools | None, side: int) -> Proof:
     """Of at most `side`² pixels. `surface` is as from `find_surface`."""
     (height, width), reduction = photo.shape, min(ceil(sqrt(prod(photo.shape)) / side), *photo.shape)
-    grey = np.zeros((height // reduction, width // reduction), np.float32)
-    _reduce(photo.channels, reduction, np.empty((2, 3 * width + 2 * reduction), np.float32), grey)
+    grey = np.empty((height // reduction, width // reduction), np.uint8)
+    step = 1.0 if photo.white == 255 else max(float(photo.pixels.max()), 1e-30) / 255
+    _reduce(photo.channels, reduction, step, np.empty((2, 3 * width + 2 * reduction), np.float32), grey)
     top = left = 0
     if surface is not None:  # The miniature is of the largest rectangle in it.
         columns = solid_pixels(Photo(np.broadcast_to(np.arange(width, dtype=np.uint32), photo.shape), surface))
@@ -79,18 +80,19 @@ def proof(photo: Photo, surface: Bools | None, side: int) -> Proof:
         top = surface[:, left : left + width].all(axis=1).tobytes().find(b"\1" * height)
     down, across = (1 / (length * reduction) for length in grey.shape)
     frame = [height * down, 0, (top + height / 2) * down - 0.5], [0, width * across, (left + width / 2) * across - 0.5]
-    step = max(float(grey.max()), 1e-30) / 255
-    grey = (grey / step + 0.5).astype(np.uint8)
-    return Proof(grey, step * 255 / photo.white, reduction, _quantum(photo), np.array([*frame, (0, 0, 1)]))
+    return Proof(grey, step * 255 / photo.white, reduction, _cosines(photo), np.array([*frame, (0, 0, 1)]))
 
 
-def _quantum(photo: Photo) -> float:
-    """The step to which JPEG has rounded the (1, 1) cosine of the blocks: the largest that most are multiples of."""
+def _cosines(photo: Photo) -> Floats:
     (height, width, count), wave = photo.channels.shape, _WAVES[photo.has_colour]
     blocks = photo.channels[: height // 8 * 8, : width // 8 * 8].reshape(height // 8, 8, width // 8, 8 * count)
     some = blocks[:: height // 72 + 1, :, :: width // 72 + 1].swapaxes(1, 2).reshape(-1, wave.size)
-    sizes = np.abs(some.astype(np.float32) @ wave) * (255 / photo.white)
-    if len(sizes := sizes[sizes > 2, None]) < 3:  # 0 is a multiple of anything.
+    return np.asarray(some.astype(np.float32) @ wave * (255 / photo.white))
+
+
+def quantum(cosines: Floats) -> float:
+    """The step to which JPEG has rounded them: the largest that most are multiples of."""
+    if len(sizes := cosines[np.abs(cosines) > 2, None]) < 3:  # 0 is a multiple of anything.
         return PLAIN_QUANTUM
     fits = (np.abs(sizes - np.rint(sizes / QUANTA) * QUANTA) < 1).sum(axis=0)
     return float(QUANTA[fits > 0.7 * len(sizes)].max(initial=QUANTA[0]))
@@ -110,10 +112,8 @@ def read_proof(path: PathLike, indexed: Miniature) -> Proof:
     try:
         with naming(path):
             now = miniature(cut_to_surface(photo, surface := find_surface(photo)))
-            if (
-                max(np.abs(now.tone - indexed.tone).max() * 255, np.abs(now.detail - indexed.detail.astype(int)).max())
-                > 1
-            ):
+            changes = np.append(255 * (now.tone - indexed.tone), now.detail - indexed.detail.astype(int))
+            if np.abs(changes).max() > 1:
                 raise ImageError("is not as it was when it was indexed")
     except NoTextureError:  # A PBR set with a flat colour map was indexed by its relief.
         if (lit := lit_for_display(path, READ_SIDE // 2)) is path:
@@ -133,7 +133,7 @@ def are_copies(first: Proof, second: Proof, alignment: Floats) -> bool:
     # Noise averages out over the photo's pixels in one of the grid's, and over 4π of those under the Gaussian.
     areas = shapes.prod(axis=1) * (first.reduction**2, second.reduction**2)
     pooled = 4 * np.pi * areas / grids.prod(axis=1)
-    quanta = np.array([first.quantum, second.quantum])
+    quanta = np.array([quantum(first.cosines), quantum(second.cosines)])
     floor, noise = ROUNDING**2 + (BLOCK_NOISE * quanta.max()) ** 2, ((JPEG_NOISE * quanta) ** 2 / pooled).max()
     if is_same_frame(alignment) and np.ptp(areas) > 0:  # A camera does not change its size between two shots.
         noise += ALIASING * sum(np.diff(greys[areas.argmax()], axis=axis).var() for axis in (0, 1)) / pooled.min()
@@ -194,29 +194,47 @@ def _gaussians(length: int, count: int) -> csr_array:
 
 
 @kernel
-def _reduce(channels: Pixels, reduction: int, work: Floats, grey: Floats) -> None:
-    """Add to `grey` the luma under a tent about each of its pixels, so that a fine weave averages out."""
-    (height, width, count), reach = channels.shape, reduction // 2
+def _reduce(channels: Pixels, reduction: int, step: float, work: Floats, grey: Pixels) -> None:
+    """Fill `grey` with the luma under a tent about each of its pixels, so that a fine weave averages out."""
+    (height, width, count), columns, reach = channels.shape, grey.shape[1], reduction // 2
     sums, line = address(work, 0), address(work, work.shape[1] + reach)
     for row in range(grey.shape[0]):
         for at in range(width * count):
             sums[at] = 0
         for tap in range(-reach, reduction + reach):
             source = address(channels, mirror(row * reduction + tap, height) * width * count)
-            share = f32((reduction - abs(tap - (reduction - 1) / 2)) / reduction**2)
+            share = f32(_tent(tap, reduction) / step)
             for at in range(width * count):
                 sums[at] += share * f32(source[at])
         for at in range(width):
             if count == 1:
                 line[at] = sums[at]
             else:
-                line[at] = (
-                    f32(LUMA[0]) * sums[3 * at] + f32(LUMA[1]) * sums[3 * at + 1] + f32(LUMA[2]) * sums[3 * at + 2]
-                )
+                pixel = address(sums, 3 * at)
+                line[at] = f32(LUMA[0]) * pixel[0] + f32(LUMA[1]) * pixel[1] + f32(LUMA[2]) * pixel[2]
         for at in range(reach):
             line[-1 - at], line[width + at] = line[at], line[width - 1 - at]
-        out = address(grey, row * grey.shape[1])
-        for tap in range(-reach, reduction + reach):
-            share = f32((reduction - abs(tap - (reduction - 1) / 2)) / reduction**2)
-            for at in range(grey.shape[1]):
-                out[at] += share * line[at * reduction + tap]
+        if reduction == 1:  # A constant stride can be vectorised.
+            _reduce_line(line, 1, sums, columns)
+        elif reduction == 2:
+            _reduce_line(line, 2, sums, columns)
+        else:
+            _reduce_line(line, reduction, sums, columns)
+        out = address(grey, row * columns)
+        for at in range(columns):
+            out[at] = np.int32(sums[at])
+
+
+@helper
+def _reduce_line(line: Pointer, reduction: int, sums: Pointer, count: int) -> None:
+    for at in range(count):
+        sums[at] = 0.5  # So that the cast rounds.
+    for tap in range(-(reduction // 2), reduction + reduction // 2):
+        share = f32(_tent(tap, reduction))
+        for at in range(count):
+            sums[at] += share * line[at * reduction + tap]
+
+
+@helper
+def _tent(tap: int, reduction: int) -> float:
+    return (reduction - abs(tap - (reduction - 1) / 2)) / reduction**2
