@@ -70,4 +70,4 @@ def test_at_another_distance_the_finest_level_of_training_counts_for_nothing(obs
     centred = axes.centred(observation.pyramid, zoom)
     disturbed = centred + 0.1 * np.char.endswith(axes.names, "@0")
     expected = axes.whiten(observation.pyramid, zoom)
-    np.testing.assert_allclose(axes.comparable(disturbed @ axes.matrix, zoom), expected, atol=0.01)
+    np.testing.assert_allclose(axes.without_finest(disturbed @ axes.matrix), expected, atol=0.01)

@@ -30,8 +30,8 @@ SMALL_AREA, SMALL_SHARE = 150**2, 0.4
 """A photo is small below this many pixels, or this share of the training photos' area."""
 SMALL_CONTENDERS = 4
 """The recogniser says less about a small photo. So it names this many classes, and their marginals as many more."""
-OTHER_CAMERA, NO_FINEST = 0.6, -1e-3
-"""Beyond this distance per statistic, angles are sought without the finest level: at a zoom that slides nothing."""
+OTHER_CAMERA = 0.6
+"""Beyond this distance per statistic, angles are sought without the finest level."""
 WEIGHTS, DEEP_WEIGHTS = (3.0, 3.0), (15.0, 0.0)
 """a and b of the closer look at the contenders: log-odds = a × score − b × log novelty − cost / (2 × temperature)."""
 TEMPERATURE, SAME_PIECE_DISTANCE = 8.0, 0.05
@@ -114,7 +114,7 @@ def explain(
         if is_region or nearness.zoom:
             return hypotheses, None
         if hypotheses.turned.distance > OTHER_CAMERA:
-            (hypotheses,) = look(np.array([best]), NO_FINEST)
+            (hypotheses,) = try_classes(lighting, observation.pyramid, area, np.array([best]), skip_finest=True)
         cue = recogniser.appearance.derived(ShadingCue.of, best)
         return hypotheses, None if cue is None else cue.hint(observation.layout)
 

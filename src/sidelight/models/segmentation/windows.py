@@ -95,7 +95,7 @@ class Windows:
         """(classes, rows, columns), under any light and at any turn."""
         marginals = self.lighting.responses.marginals
         if self.zoom:
-            marginals = replace(marginals, means=self.lighting.axes.comparable(marginals.means, self.zoom))
+            marginals = replace(marginals, means=self.lighting.axes.without_finest(marginals.means))
         costs = np.hstack([marginals.costs(part[:, : marginals.dimensions]) for part in _batches(self.whitened)])
         return self._on_grid(costs + self.hue_costs)
 

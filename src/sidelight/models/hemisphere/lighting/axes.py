@@ -79,11 +79,12 @@ class Axes:
         values = window(pyramids, zoom, depth=LEVELS).reshape(*pyramids.shape[:-2], -1)
         return np.asarray(values.take(self.columns, axis=-1) - self.centre, np.float32)
 
-    def whiten(self, pyramids: Floats, zoom: float = 0) -> Floats:
-        """`centred`, along the axes."""
+    def whiten(self, pyramids: Floats, zoom: float = 0, *, skip_finest: bool = False) -> Floats:
+        """`centred`, along the axes. At another zoom, or with `skip_finest`, it is `without_finest`."""
         centred = self.centred(pyramids, zoom)
         parts = [centred[..., columns] @ block for columns, block in self._diagonal_blocks]
-        return self.comparable(np.concatenate(parts, axis=-1), zoom)
+        whitened = np.concatenate(parts, axis=-1)
+        return self.without_finest(whitened) if zoom or skip_finest else whitened
 
     @cached_property
     def _diagonal_blocks(self) -> list[tuple[slice, Floats]]:
@@ -91,13 +92,13 @@ class Axes:
         ends = np.searchsorted(self.order, [0, 1, 2, np.inf]).tolist()
         return [(own, self.matrix[own, own].copy()) for own in map(slice, ends, ends[1:])]
 
-    def comparable(self, whitened: Floats, zoom: float) -> Floats:
-        """At another distance, the finest level shows the camera more than the surface, so it is projected out.
+    def without_finest(self, whitened: Floats) -> Floats:
+        """With the finest level projected out, since it shows the camera more than the surface.
 
         `whitened` may hold only the statistics of order 0.
         """
-        finest = self._finest[: whitened.shape[-1]] if zoom else None
-        return whitened if finest is None else np.asarray(whitened - whitened @ finest @ finest.T)
+        finest = self._finest[: whitened.shape[-1]]
+        return np.asarray(whitened - whitened @ finest @ finest.T)
 
     @cached_property
     def _finest(self) -> Floats:

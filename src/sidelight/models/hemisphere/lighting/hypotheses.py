@@ -41,10 +41,18 @@ class Hypotheses(NamedTuple):
 
 
 def try_classes(
-    lighting: LightModel, pyramid: Floats, area: float, classes: Ints, *, zoom: float = 0, quick: bool = False
+    lighting: LightModel,
+    pyramid: Floats,
+    area: float,
+    classes: Ints,
+    *,
+    zoom: float = 0,
+    skip_finest: bool = False,
+    quick: bool = False,
 ) -> list[Hypotheses]:
     """For a photo of so many pixels. The unturned pieces sharpen the angles, and `quick` does without them."""
-    as_classes = partial(candidates, lighting, lighting.axes.whiten(pyramid, zoom), area, zoom=zoom)
+    whitened = lighting.axes.whiten(pyramid, zoom, skip_finest=skip_finest)
+    as_classes = partial(candidates, lighting, whitened, area, zoom=zoom, skip_finest=skip_finest)
     if quick:
         return [Hypotheses(each.search(ANY_TURN)) for each in as_classes(classes, TURNED_PIECE)]
     pairs = as_classes(classes.repeat(2), [TURNED_PIECE, OTHER_PIECE] * len(classes))

@@ -54,11 +54,13 @@ class LightModel:
     def dimensions(self) -> int:
         return len(self.axes.names)
 
-    def expected(self, classes: Ints, shares: ArrayLike, area: float, zoom: float = 0) -> tuple[Floats, Floats, Floats]:
+    def expected(
+        self, classes: Ints, shares: ArrayLike, area: float, zoom: float = 0, *, skip_finest: bool = False
+    ) -> tuple[Floats, Floats, Floats]:
         """The coefficients of some classes, and their noise as from `Noise.of`, for a photo of this many pixels.
 
-        `shares` is one `Shares`, or one for each class. That of the window counts per unit of the area factor. `zoom`
-        is as for `Axes.whiten`.
+        `shares` is one `Shares`, or one for each class. That of the window counts per unit of the area factor. The
+        rest is as for `Axes.whiten`.
         """
         own = self.responses
         smaller = np.maximum(area_factor(area / 4**zoom) - own.area_factors[classes], 0).astype(np.float32)
@@ -68,4 +70,6 @@ class LightModel:
         by_source[:] = shares
         by_source[:, -1] *= smaller
         variances, factors = own.noise.of(classes, by_source)
-        return self.axes.comparable(coefficients, zoom), variances, self.axes.comparable(factors, zoom)
+        if zoom or skip_finest:
+            return self.axes.without_finest(coefficients), variances, self.axes.without_finest(factors)
+        return coefficients, variances, factors

@@ -98,10 +98,17 @@ class Search(NamedTuple):
 
 
 def candidates(
-    lighting: LightModel, whitened: Floats, area: float, classes: Ints, shares: ArrayLike, zoom: float = 0
+    lighting: LightModel,
+    whitened: Floats,
+    area: float,
+    classes: Ints,
+    shares: ArrayLike,
+    zoom: float = 0,
+    *,
+    skip_finest: bool = False,
 ) -> list[Candidate]:
-    """A photo of so many pixels against each of `classes`, with `shares` and `zoom` as for `LightModel.expected`."""
-    responses, variances, factors = lighting.expected(classes, shares, area, zoom)
+    """A photo of so many pixels against each of `classes`, with the rest as for `LightModel.expected`."""
+    responses, variances, factors = lighting.expected(classes, shares, area, zoom, skip_finest=skip_finest)
     photo = lighting.axes.split_by_turn(whitened)
     responses[:, 0] -= photo[0]
     rows = np.concatenate([responses, (-photo[None, 1:]).repeat(len(classes), axis=0)], axis=1)
