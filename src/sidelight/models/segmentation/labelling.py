@@ -14,7 +14,7 @@ from sidelight.models.kinds import Model, require
 from sidelight.models.results import Segmentation
 from sidelight.models.segmentation.borders import PATCH, refine_borders
 from sidelight.models.segmentation.parts import Segment, identify_parts
-from sidelight.models.segmentation.regions import WITNESSES, Witness, find_regions, shared_light
+from sidelight.models.segmentation.regions import LIGHT_REGIONS, RegionLight, find_regions, shared_light
 from sidelight.models.segmentation.smoothing import enlarged, interior
 from sidelight.models.segmentation.windows import Windows
 from sidelight.photo import Photo
@@ -85,13 +85,13 @@ def _sureness(patches: Ints) -> Floats:
 
 def _light(parts: list[Segment]) -> tuple[float | None, float | None]:
     """The tilt and the slant, each from those of the largest parts that show it."""
-    tilts: list[Witness] = []
-    slants: list[Witness] = []
+    tilts: list[RegionLight] = []
+    slants: list[RegionLight] = []
     for part in sorted(parts, key=lambda part: -part.observation.area):
         pose, angles = part.found.pose()
-        witness = Witness(pose, part.observation.area, angles.tilt is None)
-        tilts, slants = tilts + [witness] * (angles.tilt is not None), slants + [witness] * (angles.slant is not None)
-        if len(tilts) == WITNESSES:
+        estimate = RegionLight(pose, part.observation.area, angles.tilt is None)
+        tilts, slants = tilts + [estimate] * (angles.tilt is not None), slants + [estimate] * (angles.slant is not None)
+        if len(tilts) == LIGHT_REGIONS:
             break
     return shared_light(tilts)[0] if tilts else None, shared_light(slants)[1] if slants else None
 

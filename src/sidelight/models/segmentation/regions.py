@@ -28,21 +28,21 @@ LEAST_SQUARES = 0.1
 BORDER_WEIGHT = 0.2
 """How much the cells on a region's border count in its statistics."""
 SHORTLIST, PLAUSIBLE = 2, 50.0
-"""So many classes of each region get a second hearing, and a last one if their cost is within this of the best."""
+"""So many classes of each region are scored under the light, and stay plausible within this cost of the best."""
 RUNNERS_UP = 8
-"""So many more get the second hearing, by the number of single cells that they win."""
-WITNESSES = 3
-"""So many regions, the largest, are asked where the light was."""
+"""So many more are scored under the light, by the number of single cells that they win."""
+LIGHT_REGIONS = 3
+"""So many regions, the largest, are searched for the light."""
 SAME_LIGHT = 25.0
 """Regions agree on the light when they put it within so many degrees."""
 DOUBTFUL = 0.1
-"""The say in the light of a region that fits badly, or shows no tilt."""
+"""The weight, in the shared light, of a region that fits badly, or shows no tilt."""
 BAD_FIT = 1.0
 """A squared Mahalanobis distance per statistic: about three times that of another piece."""
 
 
-class Witness(NamedTuple):
-    """What one region says of the light."""
+class RegionLight(NamedTuple):
+    """One region's estimate of the light."""
 
     pose: Pose
     area: float
@@ -67,21 +67,21 @@ def find_regions(windows: Windows) -> Regions:
     votes = np.bincount(unlit.argmin(axis=0).ravel(), coverage.ravel())
     placements |= {Placement(k, 0) for k in np.argsort(-votes)[:RUNNERS_UP].tolist() if votes[k]}
 
-    witnesses: list[Witness] = []
+    estimates: list[RegionLight] = []
     any_turned = False
     for number in np.argsort(-weights.sum(axis=1)).tolist():
-        if len(witnesses) >= WITNESSES and not any_turned:  # Samples mostly lie as they did in training.
+        if len(estimates) >= LIGHT_REGIONS and not any_turned:  # Samples mostly lie as they did in training.
             break
         sums = (weights[number] @ windows.sums.reshape(coverage.size, -1)).reshape(windows.sums.shape[2:])
         classes, area = shortlists[number, : SHORTLIST if any_turned else 1], float(areas(sums))
         tried = try_classes(windows.lighting, statistics(sums), area, classes, zoom=windows.zoom, quick=True)
         best = min((each.turned for each in tried), key=lambda search: search.cost)
-        witnesses.append(Witness(pose := coarse_pose(best), area, best.distance > BAD_FIT))
+        estimates.append(RegionLight(pose := coarse_pose(best), area, best.distance > BAD_FIT))
         if best.candidate.cost(best.distances[..., 0].min()) > best.cost + TURN_COST:
             placements.add(Placement(best.candidate.index, pose.turn))
             any_turned = True
 
-    lit = windows.costs(sorted(placements), *shared_light(witnesses))
+    lit = windows.costs(sorted(placements), *shared_light(estimates))
     numbers = _split(lit, coverage)
     weights, classes = _weights(numbers, coverage), np.unique([k for k, _ in placements])
     costs = weights @ lit[:-1].reshape(len(classes), -1).T / (weights.sum(axis=1, keepdims=True) + 1e-9)
@@ -96,11 +96,11 @@ def _weights(numbers: Ints, coverage: Floats) -> Floats:
     return np.asarray((numbers.ravel() == np.arange(numbers.max() + 1)[:, None]) * weights.ravel())
 
 
-def shared_light(witnesses: Sequence[Witness]) -> tuple[float, float]:
+def shared_light(estimates: Sequence[RegionLight]) -> tuple[float, float]:
     """The mean tilt and slant of the regions that agree most, which leaves out any that see the light reversed."""
-    vectors = to_vectors([(each.pose.tilt, each.pose.slant) for each in witnesses])
-    say = np.array([(each.area + 1) ** 0.5 * DOUBTFUL**each.is_doubtful for each in witnesses])
-    support = say * (vectors @ vectors.T > np.cos(np.radians(SAME_LIGHT)))
+    vectors = to_vectors([(each.pose.tilt, each.pose.slant) for each in estimates])
+    weights = np.array([(each.area + 1) ** 0.5 * DOUBTFUL**each.is_doubtful for each in estimates])
+    support = weights * (vectors @ vectors.T > np.cos(np.radians(SAME_LIGHT)))
     tilt, slant = to_angles(support[support.sum(axis=1).argmax()] @ vectors).tolist()
     return tilt, slant
 
