@@ -6,25 +6,30 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 import sidelight as sl
-from benchmarks import datasets
+from benchmarks import datasets, splits
 from benchmarks.datasets import CREDITS, PhotoSet
 from benchmarks.harness import Table
 from sidelight.arrays import Pixels
-from sidelight.batch import measure
+from sidelight.batch import measure, prepare
+from sidelight.errors import TrainingError
 from sidelight.features.papers.filters import FILTER_SETS
 from sidelight.light import angle_between
+from sidelight.models import lissajous
+from sidelight.models.lissajous.rings import SLANT_TOLERANCE
 from sidelight.rendering.materials import read_material
 from sidelight.rendering.shading import render
 from sidelight.retrieval.methods import get_method
 
 METHODS = ("gmrf", "car", "gabor", "steerable")
 WITHHELD_ERROR = 90.0
+RINGS, FAR_OFF = (25, 40, 55, 70), 30
 FALSE_CLOSE = 1 / 500
 CROP, CROPS_PER_MATERIAL = 256, 10
 
 
 def run() -> Iterator[Table]:
     yield _lissajous()
+    yield _real_tilts()
     yield _one_reference()
     yield _close_thresholds()
 
@@ -77,6 +82,52 @@ def _score(title: str, train: PhotoSet, test: PhotoSet, gain: float = 1.0, **opt
     return [title, len(test), 100 * np.mean(~right), *tilts, *claims]
 
 
+def _real_tilts() -> Table:
+    by_object = {
+        str(halves[0].labels[0]): [
+            pair for split in (halves, halves[::-1]) for slant in RINGS for pair in _ring_errors(*split, slant)
+        ]
+        for halves in splits.whole_objects(other_half=False)
+    }
+    by_object["all"] = [pair for pairs in by_object.values() for pair in pairs]
+    rows = []
+    for name, pairs in by_object.items():
+        errors, given = map(np.array, zip(*pairs, strict=True))
+        far = errors > FAR_OFF
+        shares = far, given, given & far, far[given], given[~far], given[errors <= FAR_OFF / 3]
+        rows.append([name, len(pairs), *(100 * share.mean() if len(share) else None for share in shares)])
+    return Table(
+        "The Lissajous classifier's tilts on real objects",
+        f"Each object is a class by itself, trained on alternate photos with `slant=` each of {RINGS}, and tested on "
+        f"its other photos within {SLANT_TOLERANCE:g}° of that slant; then the other way round. A tilt is wrong if it "
+        f"is over {FAR_OFF}° off, modulo 180°. The paper's rule gives every tilt. {CREDITS['realrti']}.",
+        [
+            "",
+            "photos",
+            "wrong by the paper's rule %",
+            "given %",
+            "given and wrong %",
+            "wrong, of those given %",
+            f"given, of those within {FAR_OFF}° %",
+            f"given, of those within {FAR_OFF // 3}° %",
+        ],
+        rows,
+    )
+
+
+def _ring_errors(train: PhotoSet, test: PhotoSet, slant: float) -> Iterator[tuple[float, bool]]:
+    """For each test photo near a slant: the error of the likeliest tilt, and whether the model gives it."""
+    try:
+        model = lissajous.train(train.images, train.labels, train.lights, slant=slant)
+    except TrainingError:  # The object has under three tilts there.
+        return
+    near = test.select(np.abs(test.lights[:, 1] - slant) <= SLANT_TOLERANCE)
+    for image, (tilt, _) in zip(near.images, near.lights, strict=True):
+        energies = model.bank.energies(prepare(image))
+        [likeliest], _ = model.ellipses.nearest(energies)
+        yield float(angle_between(likeliest, tilt, 180)), model.identify_energies(energies).tilt is not None
+
+
 def _one_reference() -> Table:
     sets = datasets.one_reference_sets()
     scores = {method: [datasets.one_reference(method, photos) for photos in sets.values()] for method in METHODS}
@@ -95,17 +146,17 @@ def _close_thresholds() -> Table:
     for name in METHODS:
         method = get_method(name)
         views = [view for _, view in measure(method.entry_views, [crop for _, crop in crops])]
-        for form, threshold in (("grey", method.close_grey), ("colour", method.close_colour)):
-            kept = [row for row, view in enumerate(views) if getattr(view, form) is not None]
-            distances = pdist([getattr(views[row], form)[0] for row in kept], "cityblock")
+        for kind, threshold in (("grey", method.close_grey), ("colour", method.close_colour)):
+            kept = [row for row, view in enumerate(views) if getattr(view, kind) is not None]
+            distances = pdist([getattr(views[row], kind)[0] for row in kept], "cityblock")
             same = pdist([[crops[row][0]] for row in kept]) == 0
             shares = [100 * np.mean(distances[pairs] < threshold) for pairs in (same, ~same)]
-            rows.append([name, form, threshold, np.quantile(distances[~same], FALSE_CLOSE), *shares])
+            rows.append([name, kind, threshold, np.quantile(distances[~same], FALSE_CLOSE), *shares])
     return Table(
         "When Haindl and Vácha's methods call a match close",
         f"All pairs of {len(crops)} renders: overlapping {CROP}² crops of 30 materials under random lights, slant 0° "
         f"to 70°. The thresholds were set on these same renders. {CREDITS['materials']}.",
-        ["", "form", "threshold", "1 in 500 different pairs is under", "same, close %", "different, close %"],
+        ["", "compared in", "threshold", "1 in 500 different pairs is under", "same, close %", "different, close %"],
         rows,
     )
 

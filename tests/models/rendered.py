@@ -9,7 +9,7 @@ from sidelight.batch import prepare
 from sidelight.models import hemisphere
 from sidelight.rendering.rigs import RIGS
 from sidelight.rendering.shading import render
-from sidelight.rendering.surfaces import procedural_surface
+from sidelight.rendering.surfaces import Surface, procedural_surface
 
 KINDS = ("gravel", "knit", "plaster", "rock", "sponge")
 RING = tuple(map(tuple, RIGS["ring"].tolist()))
@@ -48,3 +48,16 @@ def trained(kinds=KINDS, lights=RING, *, grey=False, told=True):
 
 def identify(model, image, **options):
     return model.identify(prepare(image, **options))
+
+
+def painting(tilt, slant, *, side=128):
+    """A varnished print that is nearly flat and lies a little askew, so that it glints under high lamps on one side."""
+    slopes = 0.15 * surface("plaster", size=side, piece=0).normals * (1, 1, 0) + (0.04, 0.02, 1)
+    normals = (slopes / np.linalg.norm(slopes, axis=-1, keepdims=True)).astype(np.float32)
+    varnished = Surface(surface("print", size=side, piece=0).albedo / 3, normals, gloss=1)
+    return render(varnished, tilt, slant, seed=round(tilt + 360 * slant))
+
+
+def uneven_ring(slant):
+    """Twelve lamps whose slants stray by a few degrees, as on a real dome."""
+    return [(tilt, slant + 3 * np.cos(np.radians(tilt)) + 2 * np.sin(tilt)) for tilt in range(0, 360, 30)]

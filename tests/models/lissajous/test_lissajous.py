@@ -5,11 +5,13 @@ import sidelight as sl
 from sidelight.batch import prepare
 from sidelight.errors import NoTextureError, TooSmallError, TrainingError
 from sidelight.features.papers.energies import FilterBank
+from sidelight.features.papers.filters import FILTER_SETS
 from sidelight.light import angle_between
 from sidelight.models.lissajous import fit_ellipses, measure_photos, train
 from sidelight.models.lissajous.ellipses import tilt_basis
 from tests import studio
 from tests.features.papers.slow_papers import grating, texture
+from tests.models.rendered import painting, uneven_ring
 from tests.models.side_lit import ROUGHNESS, collection, photo
 
 TILTS = range(0, 180, 20)
@@ -100,6 +102,27 @@ def test_a_flat_print_has_no_tilt_and_its_zero_variance_does_no_harm():
     flat = train([image for image in prints for _ in TILTS], np.repeat(["upright", "level"], 9), 2 * at_45(TILTS))
     found = flat.identify(prepare(prints[1]))
     assert (found.label, found.tilt, found.known) == ("level", None, True)
+
+
+@pytest.mark.parametrize("every", [1, 3 / 2], ids=["twelve lamps", "eight lamps"])
+def test_energies_that_follow_the_slant_more_than_the_tilt_give_no_tilt(every):
+    lights = [uneven_ring(54)[int(n)] for n in np.arange(0, 12, every)]
+    flat = train([painting(*light) for light in lights], ["painting"] * len(lights), lights, slant=54)
+    assert not flat.directional.any()
+    for light in [(tilt, slant) for tilt in range(15, 180, 45) for slant in (49, 59)]:
+        found = flat.identify(prepare(painting(*light)))
+        assert (found.known, found.tilt) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("swings", "expected"),
+    [([[3, 0, -3, 0], [0, 3, 0, -3]], pytest.approx(20)), ([[3, 3, 3, 3], [0, 0, 0, 0]], None)],
+    ids=["in turn", "together"],
+)
+def test_few_lights_give_a_tilt_only_if_it_changes_the_ratios_of_the_energies(swings, expected):
+    coefficients, tilts = np.array([[10] * 4, *swings]), [0, 45, 90, 135]
+    model = fit_ellipses(FilterBank(FILTER_SETS["four"], 512), tilt_basis(tilts) @ coefficients, [0] * 4, at_45(tilts))
+    assert model.identify_energies((tilt_basis([20]) @ coefficients)[0]).tilt == expected
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sidelight.arrays import Floats
+from sidelight.arrays import Floats, unit
 from sidelight.light import wrap
+from sidelight.models.student_t import cost
 
 TILT_PERIOD = 180.0
 """Energies cannot tell a light from the one opposite."""
+TILT_REACH, TILT_MARGIN = 45.0, 10.0
+"""A tilt is clear when every tilt more than so many degrees away costs this much more, in −2 × the log-likelihood."""
+ASSUMED_DEVIATION = 0.05
+"""The share of its mean by which an energy is taken to stray, where training cannot show that it strays less."""
+_OFFSETS = np.arange(-90, 90, 5.0)
 
 # A leading coefficient this much smaller than the next leaves the quartic's roots less exact than ignoring it does.
 _VANISHING = 1e-8
@@ -49,6 +55,17 @@ class Ellipses:
         rounding = _TIE * (offset**2 + np.abs(swing) ** 2).sum(axis=1)
         best = np.arange(len(tilts)), np.argmax(distances <= (distances.min(axis=1) + rounding)[:, None], axis=1)
         return tilts[best], distances[best]
+
+    def is_clear(self, energies: Floats, k: int, tilt: float) -> bool:
+        """Whether the energies show that the light was near this tilt, if they are of class `k`.
+
+        A slightly lower lamp raises all the energies together, so only their ratios count: each tilt has a free gain.
+        """
+        deviation = np.maximum(np.sqrt(self.variance[k]), ASSUMED_DEVIATION * np.abs(self.coefficients[k, 0]))
+        seen, expected = energies / deviation, tilt_basis(tilt + _OFFSETS) @ self.coefficients[k] / deviation
+        costs = cost(seen @ seen - np.square(unit(expected) @ seen), 0, len(energies))
+        far = np.abs(_OFFSETS) > TILT_REACH
+        return bool(costs[far].min() - costs[~far].min() >= TILT_MARGIN)
 
     def log_likelihoods(self, distances: Floats) -> Floats:
         """The Gaussian log density of each class, at the distances that `nearest` gave."""

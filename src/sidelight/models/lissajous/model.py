@@ -51,7 +51,7 @@ class LissajousModel:
     bank: FilterBank
     ellipses: Ellipses
     directional: Bools
-    """Whether the class's energies changed with tilt at all. Those of a flat print do not."""
+    """Whether the class's ellipse predicted its held-out photos. If not, each photo must show its tilt clearly."""
     photos: KeptPhotos | None = None
     """None for a model that was fitted to energies alone, as those of format 1 were."""
     strictness: float = STRICTNESS
@@ -80,9 +80,10 @@ class LissajousModel:
         else:
             fit = shipped_calibrator("classes").probability(distances[best] / (KNOWN_DEVIATIONS**2 * len(energies)))
             why = None if fit >= self.strictness else f"far from the ellipse of {self.classes[best]}"
+        tilt = float(tilts[best])
         return Identification(
             self.classes[best].item(),
-            tilt=float(tilts[best]) if self.directional[best] else None,
+            tilt=tilt if self.directional[best] or self.ellipses.is_clear(energies, best, tilt) else None,
             slant=None,
             turn=None,
             confidence=fit * float(probabilities[best]),

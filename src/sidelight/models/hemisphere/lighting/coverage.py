@@ -8,6 +8,7 @@ from sidelight.arrays import Floats
 from sidelight.models.hemisphere.lighting.angles import OVERHEAD
 from sidelight.models.hemisphere.lighting.axes import Axes
 from sidelight.models.hemisphere.lighting.response import SLANT_ONLY, Response, fit_response, light_terms
+from sidelight.models.tilt_skill import FEW_LIGHTS, has_tilt_skill
 
 FEWEST_TILTS, TILT_RESOLUTION = 3, 10.0
 """Tilts closer than this many degrees are one lamp."""
@@ -17,9 +18,9 @@ SLANT_REACH = 15.0
 """The response is trusted this far beyond the training slants, and no further than half their span."""
 TILT_SKILL = 0.95
 """Knowing the tilt must cut the typical error on a held-out light to this share. On a flat print it adds to it."""
-FEW_LIGHTS, VISIBLE_CHANGE = 8, 0.02
-"""Fewer lights cannot predict one another. Then it is enough that the photos differ by this share of the variance
-between pieces, which is well above the noise of a sensor."""
+VISIBLE_CHANGE = 0.02
+"""Under few lights, it is enough that the photos differ by this share of the variance between pieces, which is well
+above the noise of a sensor."""
 
 
 class Coverage(NamedTuple):
@@ -46,11 +47,10 @@ def find_coverage(values: Floats, lights: Floats, response: Response, axes: Axes
         blind = fit_response(values, axes.order, light_terms(lights)[:, :SLANT_ONLY])
         errors, blind_errors = (np.square(fit.held_out[oblique] @ axes.matrix) for fit in (response, blind))
         # Order 1 shows which side the light is on, and order 2 its line. Some reliefs have only one of the two.
-        gains = ((TILT_SKILL * blind_errors - errors)[:, axes.order == m].sum(axis=1) for m in (1, 2))
+        orders = (axes.order == m for m in (1, 2))
+        skilled = any(has_tilt_skill(errors[:, own], blind_errors[:, own], TILT_SKILL) for own in orders)
         change = (blind_errors / piece_variances)[:, axes.invariants :].mean()
-        tells_tilt = any(np.median(gain) > 0 for gain in gains) or (
-            len(errors) < FEW_LIGHTS and change > VISIBLE_CHANGE
-        )
+        tells_tilt = skilled or (len(errors) < FEW_LIGHTS and change > VISIBLE_CHANGE)
         flat = not tells_tilt
     # Slant only dims a flat print, and so does exposure.
     tells_slant = not flat and oblique.any() and np.ptp(slants[oblique]) > RING_WIDTH
