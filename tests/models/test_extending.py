@@ -60,8 +60,6 @@ def test_what_cannot_be_added_or_dropped_says_why_and_leaves_the_model_as_it_was
         model.drop("rock")
     with pytest.raises(TrainingError, match="all text or all numbers"):
         model.partial_fit(IMAGES[:2], [1, 1])
-    with pytest.raises(TrainingError, match="oak has 1"):
-        model.partial_fit(IMAGES[:1], ["oak"])
     with pytest.raises(TrainingError, match=r"not trained deep.*retrain"):
         model.set_params(deep=True).partial_fit(IMAGES[:2], ["oak"] * 2)
     assert model.classes_.tolist() == ["rock"]

@@ -9,7 +9,19 @@ from sidelight.light import angle_between, to_vectors
 from sidelight.models.hemisphere import fit, measure_photo, train
 from sidelight.models.hemisphere.lighting.shading_cue import ShadingCue
 from sidelight.models.identity.observation import Exemplars, Observation
-from tests.models.rendered import KINDS, RING, identify, measurement, photo, trained, turned_photo
+from sidelight.models.segmentation import segment
+from sidelight.models.storage import read_model, save_model
+from tests.models.rendered import (
+    KINDS,
+    RING,
+    identify,
+    measurement,
+    painting,
+    photo,
+    trained,
+    turned_photo,
+    uneven_ring,
+)
 
 ONE_RING = tuple(light for light in RING if light[1] == 60)
 FOUR_LAMPS = tuple(light for light in ONE_RING if light[0] % 90 == 0)
@@ -126,9 +138,41 @@ def test_a_measurement_does_not_grow_with_its_photo():
     )
 
 
-def test_a_class_with_one_photo_is_refused_before_any_is_read():
-    with pytest.raises(TrainingError, match=r"at least 2 .* slate has 1"):
-        train(["missing-1.png", "missing-2.png", "missing-3.png"], ["chalk", "chalk", "slate"])
+def test_a_class_with_one_photo_is_named_under_other_lights_but_gives_no_angles(caplog):
+    model = train([photo(kind, 100, 50, piece=0) for kind in KINDS], KINDS, [(100, 50)] * len(KINDS))
+    assert "no angles for gravel, knit, plaster, rock and sponge" in caplog.text
+    assert "no tilt" not in caplog.text
+    for kind in KINDS:
+        for image in (photo(kind, 100, 50, piece=0), photo(kind, 230, 40), turned_photo(kind, 40)):
+            found = identify(model, image)
+            assert (found.label, found.tilt, found.slant, found.turn) == (kind, None, None, None)
+        assert identify(model, photo(kind, 120, 50)).known
+
+
+def test_a_class_with_one_photo_is_saved_segments_and_learns_its_angles_from_more(tmp_path):
+    save_model(train([photo("rock", piece=0)], ["rock"], [(100, 50)], base=trained(("knit",))), tmp_path / "model")
+    model = read_model(tmp_path / "model")
+    found = segment(model, prepare(np.hstack([photo("knit", 130), photo("rock", 130)])))
+    assert model.classes[found.labels[128, [64, -64]]].tolist() == ["knit", "rock"]
+    assert angle_between(found.tilt, 130) < 10
+    taught = train([photo("rock", *light, piece=0) for light in RING], ["rock"] * len(RING), RING, base=model)
+    assert angle_between(identify(taught, photo("rock", 200)).tilt, 200) < 10
+
+
+def test_one_ring_on_a_glossy_piece_gives_its_tilts_but_none_where_the_gloss_is_gone():
+    lights = uneven_ring(24)
+    model = train([painting(*light) for light in lights], ["painting"] * len(lights), lights)
+    for tilt in range(15, 360, 60):
+        assert angle_between(identify(model, painting(tilt, 24)).tilt, tilt) < 5
+        for slant in (40, 54):
+            found = identify(model, painting(tilt, slant))
+            assert (found.known, found.tilt) == (True, None)
+
+
+@pytest.mark.parametrize(("kind", "piece"), [*((kind, 0) for kind in KINDS), ("gravel", 1), ("rock", 1)])
+def test_a_lamp_near_overhead_has_no_tilt_though_training_had_none_so_high(kind, piece):
+    model = trained((kind,), tuple(light for light in RING if light[1]))
+    assert [identify(model, photo(kind, tilt, 4, piece=piece)).tilt for tilt in (20, 110, 200, 290)] == [None] * 4
 
 
 def test_an_unusable_photo_is_raised_or_skipped_without_shifting_the_lights():
@@ -143,7 +187,7 @@ def test_an_unusable_photo_is_raised_or_skipped_without_shifting_the_lights():
     )
 
 
-def test_a_class_that_skips_leave_too_few_photos_is_named():
+def test_a_class_that_skips_leave_no_photo_is_named():
     images = [photo("rock", side=64)] * 2 + [np.zeros((64, 64), np.uint8)] * 2
     with pytest.raises(TrainingError, match="blank has 0"):
         train(images, ["rock", "rock", "blank", "blank"], on_skip=lambda position, error: None)
@@ -190,4 +234,16 @@ def test_a_glossy_flat_piece_shows_its_light_by_which_part_is_bright():
     cue = ShadingCue.of(layouts)
     assert angle_between(cue.hint(Observation.of(prepare(shiny(200, 50))).layout).tilt, 200) < 5
     assert cue.hint(Observation.of(prepare(photo("print", side=128))).layout) is None
-    assert ShadingCue.of(replace(layouts, lights=np.random.default_rng(0).permutation(RING))) is None
+    assert ShadingCue.of(replace(layouts, lights=np.random.default_rng(0).permutation(RING))).deviation == np.inf
+
+
+def test_the_lamps_fall_off_does_not_make_another_piece_the_training_one():
+    def layout(tilt, slant, piece):
+        rows, columns = np.mgrid[1:-1:128j, -1:1:128j]
+        x, y, _ = to_vectors((tilt, slant))
+        fall_off = np.exp(0.5 * (x * columns + y * rows) - 0.2 * (rows**2 + columns**2)) / 512
+        return Observation.of(prepare(photo("rock", tilt, slant, piece=piece, side=128, grey=True) * fall_off))
+
+    cue = ShadingCue.of(Exemplars.of([layout(*light, piece=0) for light in RING], np.array(RING)))
+    assert cue.hint(layout(200, 50, piece=0).layout) is not None
+    assert cue.hint(layout(200, 50, piece=1).layout) is None

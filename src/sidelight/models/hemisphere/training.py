@@ -56,7 +56,6 @@ def train(
         _require_extensible(base, deep)
     enrolment = Enrolment.of(labels, len(images), None if base is None else base.classes)
     angles = None if lights is None else check_lights(lights, len(images))
-    _require_photos(enrolment)  # Before any photo is read.
     embedding = shipped_embedding(deep=deep) if base is None else base.recogniser.embedding
     measured = dict(measure(partial(measure_photo, embedding=embedding), images, progress=progress, on_skip=on_skip))
     kept = np.array(list(measured), int)
@@ -139,16 +138,16 @@ def _require_extensible(base: HemisphereModel, deep: bool) -> None:
 
 def _require_photos(enrolment: Enrolment) -> None:
     for label, (rows, earlier) in zip(enrolment.classes, enrolment.members(), strict=True):
-        if earlier is None and len(rows) < FEWEST_PHOTOS:
-            raise TrainingError(
-                f"the hemisphere model needs at least {FEWEST_PHOTOS} usable photos of each class, under different "
-                f"lights, and {printable(str(label))} has {len(rows)}; with one photo of each, use search"
-            )
+        if earlier is None and not len(rows):
+            raise TrainingError(f"every class needs a usable photo, and {printable(str(label))} has 0")
 
 
 def _advise(model: HemisphereModel) -> None:
     photos = map(model.recogniser.appearance.exemplars_of, range(len(model.classes)))
-    one_sided = np.array([own.lit.any() and not has_enough_tilts(own.lights[own.lit]) for own in photos])
+    lone = model.recogniser.appearance.counts < FEWEST_PHOTOS
+    if lone.any():
+        logger.warning(f"The model will give no angles for {listed(model.classes[lone])}: one photo cannot show them.")
+    one_sided = ~lone & [own.lit.any() and not has_enough_tilts(own.lights[own.lit]) for own in photos]
     if one_sided.any():
         logger.warning(
             f"The model will give no tilt for {listed(model.classes[one_sided])}: "

@@ -7,6 +7,7 @@ import numpy as np
 from sidelight.arrays import Floats
 from sidelight.light import wrap
 from sidelight.models.hemisphere.lighting.poses import NO_TURN, TILTS, Candidate, Lights, Search, Turns
+from sidelight.models.hemisphere.lighting.response import SLANT_ONLY, tilt_strength
 from sidelight.models.hemisphere.lighting.shading_cue import Hint
 
 NEARBY = np.arange(-8, 9.0)
@@ -22,6 +23,12 @@ TURN_REACH, TURN_MARGIN = 30.0, 70.0
 """The same for the turn, which every accident of the pattern can favour."""
 OVERHEAD = 8.0
 """A light nearer the camera axis than this has no tilt to speak of."""
+CLEAR_HINT = np.radians(15)
+"""A shading cue with less deviation than this shows by itself that the light is from the side."""
+UNSEEN_SLANT_RATIO = 2.0
+"""At a slant that training did not see, the training piece must be this many times further from the response to an
+overhead light than from that to its own: the tilt then explains more than it leaves. Where gloss comes or goes, the
+piece strays far from every tilt, and is still clearly nearest to one."""
 
 
 class Pose(NamedTuple):
@@ -68,12 +75,32 @@ def shown_angles(pose: Pose, search: Search, any_turn: Search, hint: Hint | None
     tilt_margin = _margin(search, hint, TILTS[:, None] + search.turns.angles - pose.tilt, TILT_REACH)
     turn_margin = _margin(any_turn, None, any_turn.turns.angles - pose.turn, TURN_REACH)
     holds = search.turns is NO_TURN or (own.tilt_carries[k] and tilt_margin >= MARGIN_PER_DISTANCE * search.distance)
-    is_clear = holds and tilt_margin >= TILT_MARGIN * max(1, search.distance) and pose.slant >= OVERHEAD
+    is_clear = holds and tilt_margin >= TILT_MARGIN * max(1, search.distance) and _is_side_lit(pose, search, hint)
+    has_direction = own.coefficients[k, 0, search.candidate.lighting.axes.invariants :].any()
     return Angles(
         tilt=pose.tilt if own.tells_tilt[k] and is_clear else None,
         slant=pose.slant if own.tells_slant[k] else None,
-        turn=pose.turn if turn_margin >= TURN_MARGIN else None,
+        turn=pose.turn if has_direction and turn_margin >= TURN_MARGIN else None,
     )
+
+
+def _is_side_lit(pose: Pose, search: Search, hint: Hint | None) -> bool:
+    """Whether the pose fits better than an overhead light, which the search lacks unless training had one."""
+    if pose.slant < OVERHEAD:
+        return False
+
+    def distance(share: float) -> float:
+        """With this share of the tilt's effect."""
+        lights = Lights.grid(np.array([pose.slant]), np.array([pose.tilt - pose.turn]))
+        lights.terms[..., SLANT_ONLY:] *= share
+        return float(search.candidate.distances(lights, Turns.of(np.array([pose.turn]))).item())
+
+    if hint is None:  # Another piece shows only a part of the response, since the rest was the first one's accidents.
+        return distance(0) > distance(1)
+    overhead = distance(float(tilt_strength(OVERHEAD) / tilt_strength(pose.slant)))
+    if not np.ceil(hint.lowest_slant) < pose.slant < np.floor(search.candidate.lights.slants[-1]):
+        return overhead > UNSEEN_SLANT_RATIO * distance(1)
+    return overhead > distance(1) or hint.deviation < CLEAR_HINT
 
 
 def _costs(candidate: Candidate, distances: Floats, lights: Lights, turns: Turns, hint: Hint | None) -> Floats:

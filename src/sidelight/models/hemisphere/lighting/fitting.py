@@ -20,7 +20,7 @@ from sidelight.models.identity.observation import LEVELS, Exemplars
 from sidelight.models.student_t import StudentT, principal_factors
 
 FEWEST_PHOTOS = 2
-"""Of a class. With one, nothing shows how its photos differ."""
+"""Of a class. With fewer, nothing shows how the light changes its photos."""
 MARGINAL_RANK = 9
 """Enough for the changes of slant and tilt."""
 MARGINAL = Shares(light=1, augmentation=0.2, piece=0.2)
@@ -69,6 +69,13 @@ def fit_responses(
 
     *examples, shift = Variation.of(new, axes)
     scatters = [Scatter.of(rows, source, axes) for source, rows in enumerate([response.residuals, *examples])]
+    if len(photos) < FEWEST_PHOTOS:
+        # Nothing parts the directions of the pattern from that of the light, so they all count as noise, beside
+        # what the light does to surfaces at large.
+        directed = values * (axes.order > 0)
+        response = replace(response, coefficients=values - directed)
+        light = Scatter.of(directed, 0, axes)
+        scatters[0] = light._replace(variances=light.variances + axes.typical[0])
     shifts = (shift @ axes.matrix)[None].astype(np.float32)
     if earlier is not None:
         share = len(new) / len(photos)

@@ -54,10 +54,14 @@ def tilt_terms(tilts: ArrayLike) -> Floats:
     return waves(tilts, HARMONICS)
 
 
+def tilt_strength(slants: Floats | float) -> Floats:
+    return np.asarray(np.tanh(slants / SATURATING_SLANT))
+
+
 def slant_terms(slants: ArrayLike) -> Floats:
     slant = np.asarray(slants, np.float32)[..., None]
     powers = ((slant - MIDDLE_SLANT) / SLANT_SPREAD) ** np.arange(SLANT_ONLY, dtype=np.float32)
-    return np.asarray(powers.take(POWERS, axis=-1) * np.where(HARMONICS, np.tanh(slant / SATURATING_SLANT), 1))
+    return np.asarray(powers.take(POWERS, axis=-1) * np.where(HARMONICS, tilt_strength(slant), 1))
 
 
 def light_terms(lights: Floats) -> Floats:
