@@ -21,9 +21,6 @@ from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
 """A larger region is identified from a square of so many patches at its heart: more would only take longer."""
-PULL, MOST_PULL = 100.0, 25.0
-"""The log-probability that a neighbour's class gains, per patch of shared border over pixels of area, and at most.
-A large region is seldom wrong, and a small one often just an odd part of its neighbour."""
 FOREIGN = 1.0
 """A region joins no neighbour that fits if its novelty, times its distance from the response up to 1, is over this."""
 RIM_LEVEL = 3
@@ -62,7 +59,7 @@ def identify_parts(
         return Segment(observation, model.explain(observation, classes))
 
     regions = list(map(identify, _outlines(patches, len(plausible)), plausible))
-    groups = _join_neighbours(model, regions, patches)
+    groups = _join_neighbours(regions, patches)
     joined = cache(lambda: _outlines(groups[patches], groups.max() + 1))
     parts = []
     for group in range(groups.max() + 1):
@@ -106,8 +103,8 @@ def _read(photo: Photo, box: Box, depth: Ints) -> Observation:
     return replace(Observation.of_sums(region, sums, step=7), area=float(areas(sums[RIM_LEVEL:])) * 4**RIM_LEVEL)
 
 
-def _join_neighbours(model: HemisphereModel, regions: list[Segment], patches: Ints) -> Ints:
-    """A group number for each region. One goes over to its neighbours' class unless it speaks clearly against that."""
+def _join_neighbours(regions: list[Segment], patches: Ints) -> Ints:
+    """A group number for each region. Neighbours of one class join, and a sliver joins its main neighbour."""
     borders = np.zeros((len(regions), len(regions)), np.float32)
     for first, second in ((patches[1:], patches[:-1]), (patches[:, 1:], patches[:, :-1])):
         differ = first != second
@@ -119,10 +116,6 @@ def _join_neighbours(model: HemisphereModel, regions: list[Segment], patches: In
     borders *= foreign[:, None] == foreign
     borders[slivers] = borders[:, slivers] = 0
     labels = np.array([region.found.best for region in regions])
-    for number in np.tile(np.argsort([region.observation.area for region in regions]), 2):
-        contact = np.bincount(labels, borders[number], len(model.classes)) / (regions[number].observation.area + 1)
-        pull = np.minimum(PULL * contact, MOST_PULL)
-        labels[number] = (regions[number].found.probabilities * np.exp(pull)).argmax()
     links = (borders > 0) & (labels[:, None] == labels)
     links[slivers, hosts] = True
     return np.asarray(connected_components(csr_array(links, dtype=float))[1]) if links.any() else np.arange(len(links))

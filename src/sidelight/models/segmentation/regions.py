@@ -23,14 +23,10 @@ TEMPERATURE = 14.0
 """Divides the windows' costs, which overlap, and whose statistics are not independent."""
 MOST_CLASSES = 64
 """In one photo. It bounds the work when a model has very many."""
-LEAST_SQUARES = 0.1
-"""A piece with fewer squares of 2 × 2 cells, for each cell, is the blend of two others along their border."""
 BORDER_WEIGHT = 0.2
 """How much the cells on a region's border count in its statistics."""
-SHORTLIST, PLAUSIBLE = 2, 50.0
-"""So many classes of each region are scored under the light, and stay plausible within this cost of the best."""
-RUNNERS_UP = 8
-"""So many more are scored under the light, by the number of single cells that they win."""
+SHORTLIST = 2
+"""So many classes of each region are scored under the light, and so many go on to be identified."""
 LIGHT_REGIONS = 3
 """So many regions, the largest, are searched for the light."""
 SAME_LIGHT = 25.0
@@ -63,9 +59,6 @@ def find_regions(windows: Windows) -> Regions:
     weights = _weights(_split(unlit, coverage), coverage)
     shortlists = np.argsort(weights @ unlit.reshape(len(unlit), -1).T)[:, :SHORTLIST]
     placements = {Placement(k, 0) for k in shortlists.ravel().tolist()}
-    # Smoothing may have wiped out a small island.
-    votes = np.bincount(unlit.argmin(axis=0).ravel(), coverage.ravel())
-    placements |= {Placement(k, 0) for k in np.argsort(-votes)[:RUNNERS_UP].tolist() if votes[k]}
 
     estimates: list[RegionLight] = []
     any_turned = False
@@ -84,10 +77,8 @@ def find_regions(windows: Windows) -> Regions:
     lit = windows.costs(sorted(placements), *shared_light(estimates))
     numbers = _split(lit, coverage)
     weights, classes = _weights(numbers, coverage), np.unique([k for k, _ in placements])
-    costs = weights @ lit[:-1].reshape(len(classes), -1).T / (weights.sum(axis=1, keepdims=True) + 1e-9)
-    ranked = np.argsort(costs)[:, :SHORTLIST]
-    close = np.take_along_axis(costs, ranked, axis=1) < costs.min(axis=1, keepdims=True) + PLAUSIBLE
-    return Regions(numbers, windows.cell, [classes[own[kept]] for own, kept in zip(ranked, close, strict=True)])
+    ranked = np.argsort(weights @ lit[:-1].reshape(len(classes), -1).T)[:, :SHORTLIST]
+    return Regions(numbers, windows.cell, list(classes[ranked]))
 
 
 def _weights(numbers: Ints, coverage: Floats) -> Floats:
@@ -114,7 +105,7 @@ def _split(costs: Floats, coverage: Floats) -> Ints:
 
 
 def _solid_pieces(labels: Ints, coverage: Floats) -> Ints:
-    """A number for each connected piece of one label. A thin piece goes to its nearest neighbours."""
+    """A number for each connected piece of one label. One without a square of 2 × 2 cells goes to its neighbours."""
     down, across = labels[1:] == labels[:-1], labels[:, 1:] == labels[:, :-1]
     # On a grid twice as fine, with a gap wherever the label changes, one call finds the pieces of all the labels.
     joined = np.zeros([2 * length - 1 for length in labels.shape], bool)
@@ -123,7 +114,7 @@ def _solid_pieces(labels: Ints, coverage: Floats) -> Ints:
     squares = np.zeros(labels.shape, bool)
     squares[:-1, :-1] = down[:, :-1] & across[:-1] & across[1:]
     sizes, counts = (np.bincount(pieces.ravel(), (coverage * counted).ravel()) for counted in (1, squares))
-    solid = counts >= np.maximum(LEAST_SQUARES * sizes, 1)
+    solid = counts >= 1
     solid[sizes.argmax()] = True
     nearest = ndimage.distance_transform_edt(~solid[pieces], return_distances=False, return_indices=True)
     return np.unique(pieces[*nearest], return_inverse=True)[1]
