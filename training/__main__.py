@@ -8,9 +8,9 @@ import numpy as np
 from rich.progress import track
 
 from sidelight.arrays import Floats, Pixels
-from sidelight.features.scales import window
+from sidelight.features.scales import LEVELS, window
 from sidelight.features.signature import head
-from sidelight.features.signature.statistical import LEVELS, whole_statistics
+from sidelight.features.signature.statistical import whole_statistics
 from sidelight.io.archive import write_archive
 from sidelight.models.inspection import whole
 from sidelight.photo import Photo

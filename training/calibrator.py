@@ -10,12 +10,13 @@ from rich.progress import track
 from scipy.optimize import minimize
 
 from sidelight.arrays import Floats, Pixels
+from sidelight.features.scales import LEVELS
 from sidelight.features.views import Views
 from sidelight.models import stacks
 from sidelight.models.identity import lookalikes
 from sidelight.models.identity.calibrator import AMPLE_AREA, Calibrator
 from sidelight.models.identity.embedding import shipped_embedding
-from sidelight.models.identity.observation import LEVELS, Exemplars, Observation
+from sidelight.models.identity.observation import MemoryBank, Observation
 from sidelight.models.identity.recogniser import Recogniser, summarise
 from sidelight.photo import Photo
 from sidelight.rendering.surfaces import Surface
@@ -123,7 +124,7 @@ def _model_trials(
         for own in classes
     ]
     embedding = shipped_embedding()
-    summaries = [summarise(Exemplars.of([wholes[n] for n in own]), embedding) for own in trained]
+    summaries = [summarise(MemoryBank.of([wholes[n] for n in own]), embedding) for own in trained]
     recogniser = Recogniser(embedding, stacks.join(summaries), current)
     separation = lookalikes.separation(lookalikes.find_rivals(recogniser), len(classes))
     for _, is_own in zip(range(QUERIES), cycle([True, False])):

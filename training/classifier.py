@@ -8,7 +8,7 @@ import torch
 from rich.progress import track
 
 from sidelight.arrays import Floats, Pixels
-from sidelight.features.scales import window
+from sidelight.features.scales import LEVELS, window
 from sidelight.features.signature.head import Network, shipped_parameters
 from sidelight.features.signature.statistical import whole_statistics
 from sidelight.features.statistics import orders, positions
@@ -17,7 +17,6 @@ from sidelight.models.hemisphere.lighting.axes import Axes, groups
 from sidelight.models.hemisphere.lighting.fitting import Variation
 from sidelight.models.hemisphere.lighting.noise import LEAST_DEVIATION, Shares, paired_variances
 from sidelight.models.hemisphere.lighting.response import fit_response, light_terms
-from sidelight.models.identity.observation import LEVELS
 from sidelight.photo import Photo
 from sidelight.rendering.rigs import RIGS
 from sidelight.rendering.shading import render

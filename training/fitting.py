@@ -5,8 +5,8 @@ import torch
 from torch.nn.functional import normalize, softplus
 
 from sidelight.arrays import Floats
+from sidelight.features.scales import LEVELS
 from sidelight.features.signature.head import Head, Network
-from sidelight.features.signature.statistical import LEVELS
 from sidelight.features.statistics import COLOUR_NAMES, GREY_NAMES, at_levels, orders, positions
 from training.scenes import FAMILIES, PHOTOS_PER_FAMILY, PHOTOS_PER_PIECE, RIG_PHOTOS
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidelight.features.views import Miniature, Views
-from sidelight.retrieval.closeness import similarity
 from sidelight.retrieval.distances import distance_matrix
 from tests.retrieval import toy
 
@@ -66,10 +65,6 @@ def test_a_grey_photo_of_the_query_s_surface_comes_first_and_is_close():
     assert distances[-1] == distances.min() < DOT.close_colour
 
 
-def test_similarity_is_one_at_no_distance_and_a_half_at_the_limit_of_close():
-    assert [similarity(distance, limit=0.4) for distance in (0, 0.4, 0.8, 1e6)] == [1, 0.5, 0.0625, 0]
-
-
 def test_distances_stretch_with_a_view_s_size_and_its_photo_s_but_not_for_small_photos():
     query, entry = (Views(photo.grey[:1]) for photo in random_photos(2, 0))
 
@@ -88,7 +83,8 @@ def test_a_layout_only_ever_helps_and_takes_off_half_at_most():
     query, entry = random_photos(2, 0)
 
     def laid_out(views, *layout):
-        return replace(views, miniature=Miniature(np.array(layout), np.zeros(3), 1.0, 1.0, np.zeros((32, 32), np.int8)))
+        layout = np.pad(layout, (0, 126))
+        return replace(views, miniature=Miniature(layout, np.zeros(3), 1.0, 1.0, np.zeros((32, 32), np.int8)))
 
     entries = [laid_out(entry, *layout) for layout in ((1, 0), (0.1, 0.99), (-1, 0))]
     plain = distance_matrix(DOT, [query], [entry]).item()

@@ -12,6 +12,11 @@ import numpy as np
 
 from sidelight.arrays import Floats
 
+LEVELS = 4
+"""The consecutive levels of the pyramid by which photos are compared."""
+SMALLEST_SIDE = 32
+"""Of a photo that can be compared: it leaves 4 × 4 pixels at the last of those levels."""
+
 
 def most_octaves(shape: tuple[int, int], *, frame: float, smallest_side: int) -> float:
     """How far to reduce a photo: to a square of `frame` pixels by area, and by at least an octave.

@@ -21,7 +21,7 @@ PLAIN_SIDE = 200
 SIZE_POWER = 0.2
 """A distance grows by this power of the larger photo's side: it has more views, each a chance to match by accident."""
 LAYOUT_CHANCE, SAME_LAYOUT = 0.35, 0.5
-"""Unrelated layouts seldom correlate above the first of these. The second is taken for the very same piece."""
+"""Unrelated layouts seldom correlate above LAYOUT_CHANCE, and SAME_LAYOUT is taken for the very same piece."""
 MOST_BONUS = 0.5
 """The share of the distance that the same layout takes off. The rest still tells colours apart."""
 TURN_REACH = 1.25

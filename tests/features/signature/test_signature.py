@@ -7,6 +7,7 @@ from PIL import Image
 import sidelight as sl
 from sidelight.errors import TooSmallError
 from sidelight.features.signature import statistical as signature
+from sidelight.features.signature.miniature import turned_layouts
 from sidelight.photo import LUMA, Photo
 from sidelight.rendering.shading import render
 from sidelight.rendering.surfaces import procedural_surface
@@ -102,6 +103,23 @@ def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
 def test_a_small_photo_is_told_the_size_needed(index):
     with pytest.raises(TooSmallError, match="32×32"):
         index.search(photo("bark")[:20])
+
+
+def test_turning_the_vectors_is_turning_the_photo():
+    pixels, method = photo("bark"), signature.method()
+    upright, *turned = (method.query_views(Photo(np.rot90(pixels, turns).copy())) for turns in range(4))
+    np.testing.assert_allclose(method.quarter_turns(upright.colour), [each.colour for each in turned], atol=0.02)
+    layouts = [each.miniature.layout for each in (upright, *turned)]
+    np.testing.assert_allclose(turned_layouts(upright.miniature.layout), layouts, atol=1e-3)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_photo_turned_by_quarters_is_as_alike_as_before(turns):
+    index, query = sl.Index(), photo("bark", tilt=30, piece=1, size=512)
+    index.add([photo(kind, size=512) for kind in KINDS[:4]], KINDS[:4])
+    upright, turned = (index.search(pixels)[0] for pixels in (query, np.rot90(query, turns)))
+    assert (turned.name, turned.close) == (upright.name, upright.close) == ("bark", True)
+    assert turned.similarity == pytest.approx(upright.similarity, abs=0.03)
 
 
 def test_a_quarter_turn_leaves_the_structure_and_colour_blocks_alone():

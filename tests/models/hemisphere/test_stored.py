@@ -14,7 +14,7 @@ from tests.models.rendered import identify, photo, trained
 
 STORED = Path(__file__).parents[1] / "stored" / "hemisphere-1.npz"
 """Written by release 0.1.0 from `side_lit.collection(range(0, 360, 45), (30, 60))`. Never write it again."""
-CURRENT = STORED.with_name("hemisphere-2.npz")
+FORMAT_2 = STORED.with_name("hemisphere-2.npz")
 """The same, in format 2."""
 
 
@@ -36,9 +36,9 @@ def test_a_model_of_format_1_can_lose_a_class_but_must_be_retrained_to_gain_one(
         hemisphere.train([photo("rock")] * 2, ["rock"] * 2, base=model)
 
 
-@pytest.mark.parametrize("case", json.loads(CURRENT.with_suffix(".json").read_text()), ids=lambda c: str(c["photo"]))
+@pytest.mark.parametrize("case", json.loads(FORMAT_2.with_suffix(".json").read_text()), ids=lambda c: str(c["photo"]))
 def test_a_model_of_format_2_goes_on_giving_its_answers(case):
-    found, answer = identify(read_model(CURRENT), side_lit.photo(*case["photo"])), case["answer"]
+    found, answer = identify(read_model(FORMAT_2), side_lit.photo(*case["photo"])), case["answer"]
     assert (found.label, found.known, found.reason) == (answer["label"], answer["known"], answer["reason"])
     assert (found.fit, found.confidence) == pytest.approx((answer["fit"], answer["confidence"]), abs=0.01)
     assert asdict(found) == pytest.approx(answer, abs=1.01)  # Angles are found to a degree.
@@ -74,7 +74,7 @@ def test_a_statistic_of_a_later_release_asks_for_an_upgrade():
         ("recogniser.appearance", "counts", lambda counts: counts + 1),
         ("recogniser.embedding", "grey_names", lambda names: ("energy@4", *names[1:])),
         ("recogniser.embedding", "shares", lambda shares: shares[1:]),
-        ("recogniser.tolerance", "sampling", np.negative),
+        ("recogniser.calibrator", "sampling", np.negative),
         ("shades", "deviations", np.zeros_like),
     ],
 )

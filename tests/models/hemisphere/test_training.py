@@ -8,7 +8,7 @@ from sidelight.errors import NoTextureError, TrainingError
 from sidelight.light import angle_between, to_vectors
 from sidelight.models.hemisphere import fit, measure_photo, train
 from sidelight.models.hemisphere.lighting.shading_cue import ShadingCue
-from sidelight.models.identity.observation import Exemplars, Observation
+from sidelight.models.identity.observation import MemoryBank, Observation
 from sidelight.models.segmentation import segment
 from sidelight.models.storage import read_model, save_model
 from tests.models.rendered import (
@@ -230,7 +230,7 @@ def test_a_glossy_flat_piece_shows_its_light_by_which_part_is_bright():
         x, y, _ = to_vectors((tilt, slant))
         return photo("print", tilt, slant, piece=0, side=128, grey=True) * (1 + 0.3 * (x * columns + y * rows))
 
-    layouts = Exemplars.of([Observation.of(prepare(shiny(*light))) for light in RING], np.array(RING))
+    layouts = MemoryBank.of([Observation.of(prepare(shiny(*light))) for light in RING], np.array(RING))
     cue = ShadingCue.of(layouts)
     assert angle_between(cue.hint(Observation.of(prepare(shiny(200, 50))).layout).tilt, 200) < 5
     assert cue.hint(Observation.of(prepare(photo("print", side=128))).layout) is None
@@ -244,6 +244,6 @@ def test_the_lamps_fall_off_does_not_make_another_piece_the_training_one():
         fall_off = np.exp(0.5 * (x * columns + y * rows) - 0.2 * (rows**2 + columns**2)) / 512
         return Observation.of(prepare(photo("rock", tilt, slant, piece=piece, side=128, grey=True) * fall_off))
 
-    cue = ShadingCue.of(Exemplars.of([layout(*light, piece=0) for light in RING], np.array(RING)))
+    cue = ShadingCue.of(MemoryBank.of([layout(*light, piece=0) for light in RING], np.array(RING)))
     assert cue.hint(layout(200, 50, piece=0).layout) is not None
     assert cue.hint(layout(200, 50, piece=1).layout) is None

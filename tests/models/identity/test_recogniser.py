@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
 
 from sidelight.batch import prepare
+from sidelight.features.scales import LEVELS
 from sidelight.features.statistics import NAMES, orders, turned
 from sidelight.models.identity.embedding import shipped_embedding
 from sidelight.models.identity.extent import LEAST_VARIANCE, Extent
 from sidelight.models.identity.neighbours import RIDGE, WIDTH, class_scores
-from sidelight.models.identity.observation import LEVELS, Observation
-from sidelight.models.identity.recogniser import fit_of
+from sidelight.models.identity.observation import Observation
 from tests.models.rendered import photo, trained
 
 
@@ -43,12 +43,7 @@ def test_an_extent_gives_the_mahalanobis_distance_from_each_reduction(seed):
     np.testing.assert_allclose(Extent.of(vectors).distances(query)[0], expected, rtol=1e-3)
 
 
-def test_a_verdict_does_not_depend_on_the_other_classes(observation):
+def test_a_novelty_does_not_depend_on_the_other_classes(observation):
     alone, among = trained(("knit",)).recogniser, trained().recogniser
-    novelties = [each.verdict(each.query(observation), k).novelty for each, k in ((alone, 0), (among, 1))]
+    novelties = [each.compare(each.query(observation), k).novelty for each, k in ((alone, 0), (among, 1))]
     assert novelties[0] == pytest.approx(novelties[1], rel=1e-3)
-
-
-def test_a_small_photo_is_weaker_evidence_either_way():
-    assert fit_of(1) == fit_of(1, 32**2) == 0.5
-    assert fit_of(2) < fit_of(2, 32**2) < fit_of(0.5, 32**2) < fit_of(0.5)

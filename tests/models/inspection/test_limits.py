@@ -21,7 +21,7 @@ def test_the_coreset_takes_one_point_from_each_cluster_first():
     assert sorted(coreset(points, 5) // 20) == [0, 1, 2, 3, 4]
 
 
-def test_a_residual_is_from_the_nearest_exemplar_that_is_not_barred():
+def test_a_residual_is_from_the_nearest_of_the_bank_that_is_not_barred():
     rng = np.random.default_rng(0)
     points, bank, barred = rng.normal(size=(1500, 4)), rng.normal(size=(9, 4)), rng.random((1500, 9)) < 0.3
     distances = np.where(barred, np.inf, np.linalg.norm(points[:, None] - bank, axis=2))

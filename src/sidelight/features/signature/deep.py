@@ -1,6 +1,6 @@
 """The signature with one more block: DINOv2-small's view of the photo, through a projection that discounts lighting.
 
-The network runs once on the whole frame, and that pass serves every scale and both the grey and the colour form.
+The network runs once on the whole frame, and that pass serves every scale and both the grey and the colour vectors.
 """
 
 from dataclasses import dataclass

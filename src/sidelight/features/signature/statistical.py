@@ -16,6 +16,7 @@ from sidelight.arrays import Floats
 from sidelight.features import scales
 from sidelight.features.foreground.sample import require_size
 from sidelight.features.jet.cells import cell_sums, row_steps
+from sidelight.features.scales import LEVELS, SMALLEST_SIDE
 from sidelight.features.signature.head import Head, shipped_parameters
 from sidelight.features.signature.miniature import miniature
 from sidelight.features.statistics import areas, statistics
@@ -24,9 +25,6 @@ from sidelight.photo import Photo
 
 Parts = Sequence[tuple[slice, slice]]
 
-LEVELS = 4
-SMALLEST_SIDE = 32
-"""Leaves 4 × 4 pixels at the last level."""
 ENTRY_FRAME, QUERY_FRAME = 180, 100
 """The least side to which a large photo is reduced. A query goes further, so as to meet small indexed photos."""
 PART, MOST_PARTS = 512, 256

@@ -35,8 +35,8 @@ OTHER_CAMERA = 0.6
 WEIGHTS, DEEP_WEIGHTS = (3.0, 3.0), (15.0, 0.0)
 """a and b of the closer look at the contenders: log-odds = a × score − b × log novelty − cost / (2 × temperature)."""
 TEMPERATURE, SAME_PIECE_DISTANCE = 8.0, 0.05
-"""The responses are exact about the piece and camera that they saw, and brittle about others. So beyond this distance
-per statistic, the temperature rises with its square. It falls for a small photo, since only they allow for area."""
+"""temperature = TEMPERATURE × max(1, size × (d / SAME_PIECE_DISTANCE)²), where d is the least distance per statistic:
+the responses are exact about the piece and camera that they saw, and brittle about others. Only they allow for area."""
 LAYOUT_FREEDOM = 4
 """A layout counts as so few independent values, since its blocks vary together."""
 
@@ -145,5 +145,5 @@ def _contenders_odds(
 
 def _layout_odds(layout: Floats, appearance: Appearance, k: int) -> float:
     """The likelihood ratio of a regression on the most alike of a class's layouts: high for the piece as it lay."""
-    correlations = unit(appearance.exemplars.layouts[appearance.rows(k)]) @ unit(layout)
+    correlations = unit(appearance.memory.layouts[appearance.rows(k)]) @ unit(layout)
     return float((1 - min(max(float(correlations.max()), 0), 0.99) ** 2) ** (-LAYOUT_FREEDOM / 2))

@@ -10,9 +10,10 @@ from PIL import Image
 from sidelight.arrays import Bools, Floats, Pixels
 from sidelight.features.foreground.sample import require_size
 from sidelight.features.jet.cells import cell_sums
+from sidelight.features.scales import LEVELS, SMALLEST_SIDE
 from sidelight.features.statistics import NAMES, areas, at_levels, orders, statistics, turned
 from sidelight.models.identity.embedding import Embedding
-from sidelight.models.identity.observation import LEVELS, SMALLEST_SIDE, Observation, pyramid_sums
+from sidelight.models.identity.observation import Observation, pyramid_sums
 from sidelight.photo import LUMA, Photo
 
 WINDOW_SIDE = 64

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sidelight.arrays import Floats, Ints
+from sidelight.features.scales import LEVELS
 from sidelight.features.statistics import NAMES
 from sidelight.models import stacks
 from sidelight.models.hemisphere.file import MARGINALS
@@ -20,7 +21,7 @@ from sidelight.models.hemisphere.measurement import AREA_POWER, WINDOW_SIDE
 from sidelight.models.hemisphere.model import HemisphereModel
 from sidelight.models.identity import recogniser
 from sidelight.models.identity.embedding import shipped_embedding
-from sidelight.models.identity.observation import LEVELS, Exemplars, Observation
+from sidelight.models.identity.observation import MemoryBank, Observation
 from sidelight.models.labels import Labels
 from sidelight.models.schema import BOOLEAN, CLASSES, FLOAT, INTEGER, Array, Part, Record, Setting
 from sidelight.models.student_t import StudentT
@@ -70,7 +71,7 @@ def _model(classes: Labels, grey: LightModel, colour: LightModel | None) -> Hemi
     return replace(HemisphereModel.of(classes, whole, grey), migrated=True)
 
 
-def _drawn(lighting: LightModel, k: int, unwhiten: Floats, has_colour: bool) -> Exemplars:
+def _drawn(lighting: LightModel, k: int, unwhiten: Floats, has_colour: bool) -> MemoryBank:
     """Statistics that the class's training photos might have had. Without lights, all their variety is in the noise."""
     own, random = lighting.responses, np.random.default_rng(0)
     lowest, highest = own.slants[k].tolist()
@@ -81,7 +82,7 @@ def _drawn(lighting: LightModel, k: int, unwhiten: Floats, has_colour: bool) -> 
     pyramids = np.zeros((DRAWN, (LEVELS + 1) * len(NAMES)), np.float32)
     pyramids[:, lighting.axes.columns] = whitened @ unwhiten + lighting.axes.centre
     area = float(WINDOW_SIDE**2 / max(own.area_factors[k], 1e-9) ** (1 / AREA_POWER))
-    return Exemplars.of(
+    return MemoryBank.of(
         [Observation(row.reshape(LEVELS + 1, -1), area, has_colour, reducible=False) for row in pyramids]
     )
 

@@ -33,7 +33,7 @@ class HemisphereModel:
     """How far the more crowded classes are from their nearest others, as a share of those others' limits."""
     strictness: float = STRICTNESS
     migrated: bool = False
-    """Whether it came from a file of format 1, so that its exemplars are not of real photos."""
+    """Whether it came from a file of format 1, so that its memory bank is not of real photos."""
 
     def __post_init__(self) -> None:
         check_strictness(self.strictness)
@@ -79,4 +79,4 @@ class HemisphereModel:
     def _reason(self, observation: Observation, k: int) -> str:
         if abs(lighter := self.shades.offset(k, observation.lightness)) > 1:
             return f"{'lighter' if lighter > 0 else 'darker'} than {self.classes[k]}"
-        return reason(observation, self.recogniser.appearance.exemplars_of(k), self.classes[k])
+        return reason(observation, self.recogniser.appearance.memory_of(k), self.classes[k])

@@ -36,7 +36,9 @@ class Shades:
     @classmethod
     def of(cls, appearance: Appearance, rivals: Sequence[Rivals]) -> "Shades":
         lookalikes = [(pair.first, pair.second) for pair in rivals if pair.look_alike]
-        lightness = np.split(appearance.exemplars.lightness, appearance.starts[1:-1])
+        # One photo cannot show that its lightness is its class's, and not its light's.
+        lookalikes = [pair for pair in lookalikes if min(appearance.counts[list(pair)]) > 1]
+        lightness = np.split(appearance.memory.lightness, appearance.starts[1:-1])
         means, deviations = np.array([(own.mean(), np.hypot(own.std(), DRIFT)) for own in lightness], float).T
         groups = np.arange(len(means))
         for first, second in lookalikes:

@@ -22,7 +22,7 @@ from sidelight.models.hemisphere.model import HemisphereModel
 from sidelight.models.identity import recogniser
 from sidelight.models.identity.embedding import Embedding, shipped_embedding
 from sidelight.models.identity.lookalikes import advise, find_rivals
-from sidelight.models.identity.observation import Exemplars
+from sidelight.models.identity.observation import MemoryBank
 from sidelight.models.identity.recogniser import Appearance, Recogniser
 from sidelight.models.labels import RETRAIN, Enrolment, Labels, check_lights, without
 from sidelight.models.results import STRICTNESS, check_strictness
@@ -32,7 +32,7 @@ from sidelight.wording import listed, printable
 logger = logging.getLogger(__name__)
 
 
-class Summary(NamedTuple):
+class ResponseSummary(NamedTuple):
     """One class. It depends on no other, so a model can take in more, or let some go, without the old photos."""
 
     appearance: Appearance
@@ -85,17 +85,17 @@ def summarise(
     lights: Floats | None,
     embedding: Embedding,
     axes: Axes,
-    earlier: Summary | None = None,
-) -> Summary:
+    earlier: ResponseSummary | None = None,
+) -> ResponseSummary:
     """One class's photos and their (n, 2) lights, added to any `earlier` summary of it."""
-    exemplars = Exemplars.of([photo.whole for photo in photos], lights)
+    memory = MemoryBank.of([photo.whole for photo in photos], lights)
     if earlier is not None:
-        exemplars = stacks.join([earlier.appearance.exemplars, exemplars])
-    responses = fit_responses(exemplars, photos, axes, None if earlier is None else earlier.responses)
-    return Summary(recogniser.summarise(exemplars, embedding), responses)
+        memory = stacks.join([earlier.appearance.memory, memory])
+    responses = fit_responses(memory, photos, axes, None if earlier is None else earlier.responses)
+    return ResponseSummary(recogniser.summarise(memory, embedding), responses)
 
 
-def combine(classes: Labels, summaries: Sequence[Summary], like: Recogniser, axes: Axes) -> HemisphereModel:
+def combine(classes: Labels, summaries: Sequence[ResponseSummary], like: Recogniser, axes: Axes) -> HemisphereModel:
     """The model of some classes, with the weights and the thresholds of a recogniser."""
     appearance, responses = map(stacks.join, zip(*summaries, strict=True))
     return HemisphereModel.of(classes, replace(like, appearance=appearance), LightModel(axes, responses))
@@ -111,7 +111,7 @@ def _fit(
     _require_photos(enrolment)
     axes = shipped_axes() if base is None else base.lighting.axes
 
-    def summary(rows: Ints, earlier: int | None) -> Summary:
+    def summary(rows: Ints, earlier: int | None) -> ResponseSummary:
         before = None if base is None or earlier is None else _summary_in(base, earlier)
         if before is not None:
             rows = before.appearance.unseen([photos[row].whole for row in rows.tolist()], rows)
@@ -125,8 +125,10 @@ def _fit(
     return combine(enrolment.classes, summaries, like, axes)
 
 
-def _summary_in(model: HemisphereModel, k: int) -> Summary:
-    return Summary(model.recogniser.appearance.of_class(k), stacks.take(model.lighting.responses, slice(k, k + 1)))
+def _summary_in(model: HemisphereModel, k: int) -> ResponseSummary:
+    return ResponseSummary(
+        model.recogniser.appearance.of_class(k), stacks.take(model.lighting.responses, slice(k, k + 1))
+    )
 
 
 def _require_extensible(base: HemisphereModel, deep: bool) -> None:
@@ -143,7 +145,7 @@ def _require_photos(enrolment: Enrolment) -> None:
 
 
 def _advise(model: HemisphereModel) -> None:
-    photos = map(model.recogniser.appearance.exemplars_of, range(len(model.classes)))
+    photos = map(model.recogniser.appearance.memory_of, range(len(model.classes)))
     lone = model.recogniser.appearance.counts < FEWEST_PHOTOS
     if lone.any():
         logger.warning(f"The model will give no angles for {listed(model.classes[lone])}: one photo cannot show them.")

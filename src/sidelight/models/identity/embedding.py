@@ -10,9 +10,10 @@ import numpy as np
 
 from sidelight.arrays import Floats, Ints, unit
 from sidelight.features.foreground.sample import solid_pixels
+from sidelight.features.scales import LEVELS
 from sidelight.features.signature.head import Blocks, Network, shipped_parameters
 from sidelight.features.statistics import NAMES, positions
-from sidelight.models.identity.observation import LEVELS, Observation
+from sidelight.models.identity.observation import Observation
 from sidelight.photo import Photo
 
 

@@ -1,11 +1,12 @@
 """The keys of a recogniser, within a model's file."""
 
 from sidelight.features.layout import BLOCKS
+from sidelight.features.scales import LEVELS
 from sidelight.features.signature.head import Network
 from sidelight.features.statistics import NAMES
 from sidelight.models.identity.calibrator import Calibrator
 from sidelight.models.identity.embedding import Embedding, Tokens
-from sidelight.models.identity.observation import LEVELS, Exemplars
+from sidelight.models.identity.observation import MemoryBank
 from sidelight.models.identity.recogniser import Appearance, Recogniser
 from sidelight.models.schema import BOOLEAN, FLOAT, INTEGER, Array, Part, Record, Setting
 
@@ -35,8 +36,8 @@ _EMBEDDING = Record(
     colour_projection=Array("colour_projection", FLOAT, "colours colour_outputs"),
     tokens=Part("tokens", _TOKENS, optional=True),
 )
-_EXEMPLARS = Record(
-    Exemplars,
+_MEMORY = Record(
+    MemoryBank,
     pyramids=Array("statistics", FLOAT, f"photos {LEVELS + 1} {len(NAMES)}"),
     areas=Array("areas", FLOAT, "photos"),
     has_colour=Array("has_colour", BOOLEAN, "photos"),
@@ -49,7 +50,7 @@ _EXEMPLARS = Record(
 )
 _APPEARANCE = Record(
     Appearance,
-    exemplars=Part("photos", _EXEMPLARS),
+    memory=Part("photos", _MEMORY),
     counts=Array("counts", INTEGER, "classes"),
     spreads=Array("spreads", FLOAT, "classes 2"),
 )

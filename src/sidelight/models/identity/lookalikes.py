@@ -15,7 +15,7 @@ from sidelight.wording import listed
 RIVALS = 3
 """Each class is compared with so many of the nearest others."""
 SAME_SURFACE = 0.3
-"""Two classes are hard to tell apart if their photos use up less than this share of the allowance for another piece."""
+"""Two classes are hard to tell apart if each is within spread + SAME_SURFACE × the rest of the other's limit."""
 WELL_APART, CROWDED_SHARE = 4.0, 0.25
 """The separation of a class without rivals; a model's is that of this most crowded share of its classes."""
 ENOUGH_PHOTOS = 5
@@ -51,8 +51,8 @@ def find_rivals(recogniser: Recogniser) -> list[Rivals]:
             recogniser.vectors[recogniser.appearance.rows(other), :, :size]
         )
         limit, spread = recogniser.limit(k, size), recogniser.spread(k, size)
-        allowance = limit - recogniser.calibrator.spread_share * spread
-        return distance / limit, distance < spread + SAME_SURFACE * allowance
+        room = limit - recogniser.calibrator.spread_share * spread
+        return distance / limit, distance < spread + SAME_SURFACE * room
 
     found = []
     for first, second in sorted(pairs):

@@ -11,14 +11,10 @@ from sidelight.arrays import Bools, Floats
 from sidelight.features.foreground.sample import require_size
 from sidelight.features.jet.cells import cell_sums, row_steps
 from sidelight.features.layout import BLOCKS, lightness_and_layout
-from sidelight.features.scales import windows
+from sidelight.features.scales import LEVELS, SMALLEST_SIDE, windows
 from sidelight.features.statistics import areas, statistics
 from sidelight.photo import Photo
 
-LEVELS = 4
-"""Consecutive levels of the pyramid that are compared. One more is kept, so that they can slide."""
-SMALLEST_SIDE = 32
-"""Two cells each way, with 4 × 4 pixels at the coarsest level."""
 REDUCTIONS = np.array([0, 0.5, 1])
 """In octaves. Reducing both a photo and the training photos by these spans half to double the distance."""
 
@@ -26,7 +22,7 @@ REDUCTIONS = np.array([0, 0.5, 1])
 @dataclass(frozen=True)
 class Observation:
     pyramid: Floats
-    """(LEVELS + 1, names) statistics."""
+    """(LEVELS + 1, names) statistics. The last level lets the others slide."""
     area: float
     """The pixels of surface."""
     has_colour: bool
@@ -51,7 +47,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Exemplars:
+class MemoryBank:
     """The observations of some training photos, a row for each, and their lights."""
 
     pyramids: Floats
@@ -67,7 +63,7 @@ class Exemplars:
     """Whether each light is known."""
 
     @classmethod
-    def of(cls, observations: Sequence[Observation], lights: Floats | None = None) -> "Exemplars":
+    def of(cls, observations: Sequence[Observation], lights: Floats | None = None) -> "MemoryBank":
         def column(values: list[Any]) -> NDArray[Any]:
             return np.array(values, bool if isinstance(values[0], bool) else np.float32)
 

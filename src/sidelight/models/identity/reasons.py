@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.arrays import Floats
+from sidelight.features.scales import LEVELS
 from sidelight.features.statistics import NAMES
-from sidelight.models.identity.observation import LEVELS, Exemplars, Observation
+from sidelight.models.identity.observation import MemoryBank, Observation
 
 MOST_WORDS = 2
 NOTICEABLE = 2.0
@@ -49,7 +50,7 @@ TRAITS = (
 )
 
 
-def reason(observation: Observation, own: Exemplars, label: object) -> str:
+def reason(observation: Observation, own: MemoryBank, label: object) -> str:
     """As in "smoother and redder than oak", given the training photos of that class."""
     differences = []
     for trait in TRAITS:

@@ -14,7 +14,7 @@ from sidelight.models.identity.calibrator import Calibrator, shipped_calibrator
 from sidelight.models.identity.embedding import Embedding
 from sidelight.models.identity.extent import Extent, Nearness, spread
 from sidelight.models.identity.neighbours import DEEP_NEIGHBOURS, NEAR, NEIGHBOURS, UNCONTESTED, class_scores
-from sidelight.models.identity.observation import Exemplars, Observation, reduced
+from sidelight.models.identity.observation import MemoryBank, Observation, reduced
 
 Derived = TypeVar("Derived")
 
@@ -30,7 +30,7 @@ BATCH = 1024
 class Appearance:
     """What a recogniser keeps of some classes."""
 
-    exemplars: Exemplars
+    memory: MemoryBank
     """Class by class."""
     counts: Ints
     """The photos of each class."""
@@ -38,7 +38,7 @@ class Appearance:
     """(classes, 2): how far each class's photos lie from its others, without colour and with it."""
 
     def __post_init__(self) -> None:
-        if (self.counts < 1).any() or self.counts.sum() != len(self.exemplars) or (self.spreads < 0).any():
+        if (self.counts < 1).any() or self.counts.sum() != len(self.memory) or (self.spreads < 0).any():
             raise ValueError("the photos do not fit the classes")
 
     @cached_property
@@ -49,8 +49,8 @@ class Appearance:
     def rows(self, k: int) -> slice:
         return slice(self.starts[k], self.starts[k + 1])
 
-    def exemplars_of(self, k: int) -> Exemplars:
-        return stacks.take(self.exemplars, self.rows(k))
+    def memory_of(self, k: int) -> MemoryBank:
+        return stacks.take(self.memory, self.rows(k))
 
     def class_means(self, rows: NDArray[Any]) -> Floats:
         """(classes, ...) of an array with a row for each photo."""
@@ -59,13 +59,13 @@ class Appearance:
 
     def unseen(self, observations: Sequence[Observation], rows: Ints) -> Ints:
         """Those `rows` whose observation is not among these. A repeat would hide how its class varies."""
-        same = (np.isclose(self.exemplars.pyramids, each.pyramid, atol=1e-4).all(axis=(1, 2)) for each in observations)
+        same = (np.isclose(self.memory.pyramids, each.pyramid, atol=1e-4).all(axis=(1, 2)) for each in observations)
         return rows[[not matches.any() for matches in same]]
 
-    def derived(self, derive: Callable[[Exemplars], Derived], k: int) -> Derived:
+    def derived(self, derive: Callable[[MemoryBank], Derived], k: int) -> Derived:
         """`derive` of one class's photos, made on first use: most classes of a large model are seldom asked about."""
         if (derive, k) not in self._derived:
-            self._derived[derive, k] = derive(self.exemplars_of(k))
+            self._derived[derive, k] = derive(self.memory_of(k))
         return cast(Derived, self._derived[derive, k])
 
     @cached_property
@@ -73,7 +73,7 @@ class Appearance:
         return {}
 
     def of_class(self, k: int) -> "Appearance":
-        return Appearance(self.exemplars_of(k), self.counts[k : k + 1], self.spreads[k : k + 1])
+        return Appearance(self.memory_of(k), self.counts[k : k + 1], self.spreads[k : k + 1])
 
 
 class Query(NamedTuple):
@@ -99,12 +99,12 @@ class Recogniser:
 
     def __post_init__(self) -> None:
         tokens = self.embedding.tokens
-        if self.appearance.exemplars.tokens.shape[1] != (0 if tokens is None else tokens.projection.shape[1]):
+        if self.appearance.memory.tokens.shape[1] != (0 if tokens is None else tokens.projection.shape[1]):
             raise ValueError("the photos do not fit the embedding")
 
     @cached_property
     def has_colour(self) -> bool:
-        return bool((self.appearance.class_means(self.appearance.exemplars.has_colour) >= COLOUR_SHARE).all())
+        return bool((self.appearance.class_means(self.appearance.memory.has_colour) >= COLOUR_SHARE).all())
 
     @cached_property
     def vectors(self) -> Floats:
@@ -161,13 +161,13 @@ class Recogniser:
     def extent(self, k: int, size: int) -> Extent:
         if (k, size) not in self._extents:
             rows = self.appearance.rows(k)
-            reducible = bool(self.appearance.exemplars.reducible[rows].all())
+            reducible = bool(self.appearance.memory.reducible[rows].all())
             self._extents[k, size] = Extent.of(self.vectors[rows, :, :size], reducible)
         return self._extents[k, size]
 
     @cached_property
     def _usual_areas(self) -> Floats:
-        return self.appearance.class_means(self.appearance.exemplars.areas)
+        return self.appearance.class_means(self.appearance.memory.areas)
 
     def _matrix(self, size: int, tokens: int) -> tuple[Floats, Floats]:
         """Each training photo at full size and at half, as one matrix, and the squared length of each row.
@@ -177,7 +177,7 @@ class Recogniser:
         if (size, tokens) not in self._matrices:
             rows = _beside(
                 self.vectors[:, np.s_[:1] if tokens else np.s_[::2], :size],
-                self.appearance.exemplars.tokens[:, :tokens],
+                self.appearance.memory.tokens[:, :tokens],
             )
             rows = np.ascontiguousarray(rows).reshape(-1, size + tokens)
             self._matrices[size, tokens] = rows, np.vecdot(rows, rows)
@@ -192,17 +192,17 @@ class Recogniser:
         return {}
 
 
-def summarise(exemplars: Exemplars, embedding: Embedding) -> Appearance:
+def summarise(memory: MemoryBank, embedding: Embedding) -> Appearance:
     """One class, from its photos alone."""
-    appearance = Appearance(exemplars, np.array([len(exemplars)]), np.zeros((1, 2)))
+    appearance = Appearance(memory, np.array([len(memory)]), np.zeros((1, 2)))
     vectors = _embedded(embedding, appearance)
     grey = spread(vectors[..., : embedding.grey_size])
-    return replace(appearance, spreads=np.array([[grey, spread(vectors) if exemplars.has_colour.any() else grey]]))
+    return replace(appearance, spreads=np.array([[grey, spread(vectors) if memory.has_colour.any() else grey]]))
 
 
 def _embedded(embedding: Embedding, appearance: Appearance) -> Floats:
     """A grey photo among colour ones takes its class's mean colour."""
-    photos, colour = appearance.exemplars, np.s_[..., embedding.grey_size :]
+    photos, colour = appearance.memory, np.s_[..., embedding.grey_size :]
     batches = [np.s_[start : start + BATCH] for start in range(0, len(photos), BATCH)]
     # In float32 the last digits would depend on the BLAS threads that happen to be running.
     inputs = (reduced(photos.pyramids[rows], photos.reducible[rows]).astype(float) for rows in batches)

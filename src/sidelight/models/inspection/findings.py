@@ -11,7 +11,7 @@ from sidelight.arrays import Bools, Floats
 from sidelight.errors import TooSmallError
 from sidelight.features.foreground.surround import bounds
 from sidelight.features.local.cells import CELL
-from sidelight.features.signature.statistical import SMALLEST_SIDE
+from sidelight.features.scales import SMALLEST_SIDE
 from sidelight.models.inspection.extents import Extent
 from sidelight.models.inspection.faults import Fault, burnt_out
 from sidelight.models.inspection.heat_map import HeatMap

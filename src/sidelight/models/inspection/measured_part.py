@@ -15,7 +15,8 @@ from sidelight.features.foreground.surround import GRID_SIDE, bounds
 from sidelight.features.local.blocks import Evenness, evenness
 from sidelight.features.local.cells import CELL, Cells, cell_scales
 from sidelight.features.local.deviations import Deviations, deviations
-from sidelight.features.signature.statistical import SMALLEST_SIDE, whole_statistics
+from sidelight.features.scales import SMALLEST_SIDE
+from sidelight.features.signature.statistical import whole_statistics
 from sidelight.photo import Photo, Region
 from sidelight.runtime.budget import reserve
 

@@ -14,8 +14,8 @@ import numpy as np
 from sidelight.arrays import Floats, unit
 from sidelight.features.foreground.outline import DIRECTIONS, Outline, aligned
 from sidelight.features.local.blocks import Evenness
+from sidelight.features.scales import LEVELS
 from sidelight.features.signature.head import WEIGHTS_VERSION, Head, shipped_parameters
-from sidelight.features.signature.statistical import LEVELS
 from sidelight.features.statistics import NAMES, at_levels, positions
 from sidelight.io.archive import read_archive
 from sidelight.models.inspection.tail import Tail, oddness

@@ -33,10 +33,10 @@ class KeptPhotos:
 
     recogniser: Recogniser
     energies: Floats
-    """(photos, filters), row for row with the recogniser's exemplars."""
+    """(photos, filters), row for row with the recogniser's memory bank."""
 
     def __post_init__(self) -> None:
-        if len(self.energies) != len(self.recogniser.appearance.exemplars):
+        if len(self.energies) != len(self.recogniser.appearance.memory):
             raise ValueError("the energies do not fit the photos")
 
 
@@ -105,14 +105,14 @@ class LissajousModel:
             return fit, None
         if alone >= self.strictness:
             return fit, f"more like {self.classes[rival]} than {label}"
-        return fit, reason(observation, recogniser.appearance.exemplars_of(k), label)
+        return fit, reason(observation, recogniser.appearance.memory_of(k), label)
 
     def probabilities(self, photo: Photo) -> Floats:
         """The probability of each class, (n_classes,)."""
         return self._probabilities(self.ellipses.nearest(self.bank.energies(photo))[1])
 
     def _probabilities(self, distances: Floats) -> Floats:
-        # The paper's likelihood takes the filters for independent witnesses and the noise for Gaussian, and so is
+        # The paper's likelihood takes the filters for independent and the noise for Gaussian, and so is
         # nearly always certain. Tempering keeps its ranking, but doubts more as even the best class fits worse.
         log_likelihoods = self.ellipses.log_likelihoods(distances)
         best = np.argmax(log_likelihoods)

@@ -19,7 +19,7 @@ from sidelight.models import stacks
 from sidelight.models.identity import recogniser
 from sidelight.models.identity.embedding import Embedding, shipped_embedding
 from sidelight.models.identity.lookalikes import advise, find_rivals
-from sidelight.models.identity.observation import Exemplars, Observation
+from sidelight.models.identity.observation import MemoryBank, Observation
 from sidelight.models.identity.recogniser import Appearance, Recogniser
 from sidelight.models.labels import RETRAIN, Enrolment, Labels, check_lights, without
 from sidelight.models.lissajous.ellipses import Ellipses
@@ -38,7 +38,7 @@ class Measured(NamedTuple):
     observation: Observation
 
 
-class Summary(NamedTuple):
+class EllipseSummary(NamedTuple):
     """One class. It depends on no other."""
 
     sinusoids: Sinusoids
@@ -140,18 +140,18 @@ def drop(model: LissajousModel, label: Any) -> LissajousModel:
 
 
 def summarise(
-    photos: Sequence[Measured], lights: Floats, embedding: Embedding, earlier: Summary | None = None
-) -> Summary:
+    photos: Sequence[Measured], lights: Floats, embedding: Embedding, earlier: EllipseSummary | None = None
+) -> EllipseSummary:
     """One class's photos and their (n, 2) lights, added to any `earlier` summary of it."""
     energies = np.array([photo.energies for photo in photos])
-    exemplars = Exemplars.of([photo.observation for photo in photos], lights)
+    memory = MemoryBank.of([photo.observation for photo in photos], lights)
     if earlier is not None:
         energies = np.concatenate([earlier.energies, energies])
-        exemplars = stacks.join([earlier.appearance.exemplars, exemplars])
-    return Summary(fit_sinusoids(energies, exemplars.lights), energies, recogniser.summarise(exemplars, embedding))
+        memory = stacks.join([earlier.appearance.memory, memory])
+    return EllipseSummary(fit_sinusoids(energies, memory.lights), energies, recogniser.summarise(memory, embedding))
 
 
-def combine(bank: FilterBank, classes: Labels, summaries: Sequence[Summary], like: Recogniser) -> LissajousModel:
+def combine(bank: FilterBank, classes: Labels, summaries: Sequence[EllipseSummary], like: Recogniser) -> LissajousModel:
     """The model of some classes, with the weights and the thresholds of a recogniser."""
     model = _of_sinusoids(bank, classes, [summary.sinusoids for summary in summaries])
     return replace(model, photos=_joined(summaries, like))
@@ -183,22 +183,22 @@ def _of_sinusoids(bank: FilterBank, classes: Labels, sinusoids: Sequence[Sinusoi
     return LissajousModel(classes, bank, Ellipses(coefficients, variance), directional)
 
 
-def _joined(summaries: Sequence[Summary], like: Recogniser) -> KeptPhotos:
+def _joined(summaries: Sequence[EllipseSummary], like: Recogniser) -> KeptPhotos:
     _, energies, appearances = zip(*summaries, strict=True)
     return KeptPhotos(replace(like, appearance=stacks.join(appearances)), np.concatenate(energies))
 
 
-def _summary_in(model: LissajousModel, photos: KeptPhotos, k: int) -> Summary:
+def _summary_in(model: LissajousModel, photos: KeptPhotos, k: int) -> EllipseSummary:
     appearance = photos.recogniser.appearance
     sinusoids = Sinusoids(model.ellipses.coefficients[k], model.ellipses.variance[k], model.directional[k])
-    return Summary(sinusoids, photos.energies[appearance.rows(k)], appearance.of_class(k))
+    return EllipseSummary(sinusoids, photos.energies[appearance.rows(k)], appearance.of_class(k))
 
 
 def _advise(model: LissajousModel) -> None:
     if model.photos is not None:
         whole = model.photos.recogniser
         counts = whole.appearance.counts
-        notice_several_slants(whole.appearance.exemplars.lights[:, 1], np.arange(len(counts)).repeat(counts))
+        notice_several_slants(whole.appearance.memory.lights[:, 1], np.arange(len(counts)).repeat(counts))
         advise(model.classes, whole, find_rivals(whole))
 
 

@@ -8,8 +8,8 @@ from scipy import ndimage
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.foreground.sample import cut_to_surface, find_surface, require_size
+from sidelight.features.scales import SMALLEST_SIDE
 from sidelight.models.hemisphere import HemisphereModel
-from sidelight.models.identity.observation import SMALLEST_SIDE
 from sidelight.models.kinds import Model, require
 from sidelight.models.results import Segmentation
 from sidelight.models.segmentation.borders import PATCH, refine_borders

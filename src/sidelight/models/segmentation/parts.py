@@ -11,10 +11,11 @@ from scipy.sparse.csgraph import connected_components
 
 from sidelight.arrays import Ints
 from sidelight.features.jet.cells import REGION_STEPS, cell_sums
+from sidelight.features.scales import LEVELS, SMALLEST_SIDE
 from sidelight.features.statistics import areas
 from sidelight.models.hemisphere import HemisphereModel
 from sidelight.models.hemisphere.explanation import Explanation
-from sidelight.models.identity.observation import LEVELS, SMALLEST_SIDE, Observation
+from sidelight.models.identity.observation import Observation
 from sidelight.models.segmentation.borders import PATCH
 from sidelight.models.segmentation.smoothing import enlarged, interior
 from sidelight.photo import Photo

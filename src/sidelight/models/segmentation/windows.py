@@ -8,14 +8,13 @@ import numpy as np
 
 from sidelight.arrays import Floats, Ints
 from sidelight.features.jet.cells import REGION_STEPS, cell_sums
-from sidelight.features.scales import levels_needed
+from sidelight.features.scales import LEVELS, levels_needed
 from sidelight.features.statistics import NAMES, areas, statistics, turned
 from sidelight.models import stacks
 from sidelight.models.hemisphere import HemisphereModel
 from sidelight.models.hemisphere.lighting.light_model import LightModel
 from sidelight.models.hemisphere.lighting.noise import TURNED_PIECE
 from sidelight.models.hemisphere.lighting.response import light_terms
-from sidelight.models.identity.observation import LEVELS
 from sidelight.models.identity.recogniser import Appearance
 from sidelight.models.student_t import StudentT, cost
 from sidelight.photo import Photo
@@ -145,7 +144,7 @@ class Windows:
 
 def _hues(appearance: Appearance) -> StudentT:
     """Each class's mean redness and yellowness in a window."""
-    photos = appearance.exemplars
+    photos = appearance.memory
     weights = photos.has_colour[:, None] / appearance.class_means(photos.has_colour).repeat(appearance.counts)[:, None]
     hues, within = photos.pyramids[:, 0, HUES], np.exp(photos.pyramids[:, LEVELS - 1, HUE_SPREADS])
     means = appearance.class_means(weights * hues)

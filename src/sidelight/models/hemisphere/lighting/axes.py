@@ -7,10 +7,9 @@ from functools import cache, cached_property
 import numpy as np
 
 from sidelight.arrays import Floats, Ints
-from sidelight.features.scales import window
+from sidelight.features.scales import LEVELS, window
 from sidelight.features.signature.head import shipped_parameters
 from sidelight.features.statistics import ORDERS, orders, positions
-from sidelight.models.identity.observation import LEVELS
 
 TURN_HARMONICS = np.outer(sorted(set(ORDERS.values()) - {0}), (1, -1)).ravel()
 """As `waves` takes them: a cosine and a sine for each order."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sidelight.arrays import Floats
+from sidelight.features.scales import LEVELS
 from sidelight.light import angle_between
 from sidelight.models.hemisphere.lighting.angles import best_pose
 from sidelight.models.hemisphere.lighting.axes import Axes
@@ -16,7 +17,7 @@ from sidelight.models.hemisphere.lighting.light_model import LightModel, Respons
 from sidelight.models.hemisphere.lighting.noise import Noise, Scatter, Shares
 from sidelight.models.hemisphere.lighting.response import HARMONICS, fit_response, light_terms
 from sidelight.models.hemisphere.measurement import Measurement, area_factor
-from sidelight.models.identity.observation import LEVELS, Exemplars
+from sidelight.models.identity.observation import MemoryBank
 from sidelight.models.student_t import StudentT, principal_factors
 
 FEWEST_PHOTOS = 2
@@ -59,7 +60,7 @@ class Variation(NamedTuple):
 
 
 def fit_responses(
-    photos: Exemplars, new: Sequence[Measurement], axes: Axes, earlier: Responses | None = None
+    photos: MemoryBank, new: Sequence[Measurement], axes: Axes, earlier: Responses | None = None
 ) -> Responses:
     """One class, from all its `photos`. Those that are not `new` went into its `earlier` responses."""
     lit = np.count_nonzero(photos.lit) >= FEWEST_PHOTOS

@@ -12,7 +12,7 @@ import numpy as np
 from sidelight.arrays import Floats, unit
 from sidelight.features.layout import BLOCKS
 from sidelight.light import to_vectors
-from sidelight.models.identity.observation import Exemplars
+from sidelight.models.identity.observation import MemoryBank
 from sidelight.models.tilt_skill import FEW_LIGHTS
 
 SAME_PIECE = 0.6
@@ -61,7 +61,7 @@ class ShadingCue:
     most_residual: float
 
     @classmethod
-    def of(cls, photos: Exemplars) -> "ShadingCue | None":
+    def of(cls, photos: MemoryBank) -> "ShadingCue | None":
         """None for a class that has no light but from overhead."""
         layouts, angles = photos.layouts[photos.lit].astype(float), photos.lights[photos.lit]
         lights = to_vectors(angles)[:, :2]
