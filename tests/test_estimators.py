@@ -57,7 +57,7 @@ def test_a_classifier_predicts_scores_and_identifies_alike(fitted, queries):
     assert list(fitted.predict(queries)) == list(fitted.classes_[probabilities.argmax(axis=1)]) == list(studio.KINDS)
     assert fitted.score(queries, studio.KINDS) == 1
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-5)
-    np.testing.assert_allclose(probabilities.max(axis=1), [answer.confidence for answer in found], rtol=1e-5)
+    np.testing.assert_allclose(probabilities.max(axis=1), [each.confidence / each.fit for each in found], rtol=1e-5)
 
 
 def test_an_answer_depends_on_neither_the_batch_nor_the_form_of_the_image(fitted, queries, tmp_path):

@@ -158,7 +158,7 @@ def test_every_public_function_gives_the_same_answer_from_several_threads(model,
 
     def added_and_found():
         swatches.add([path], ["rock"])
-        return swatches.search(photo, n=1)
+        return [(match.name, match.distance, match.close) for match in swatches.search(photo, n=1)]
 
     calls = [
         lambda: sl.read_image(path).tobytes(),

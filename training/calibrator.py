@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image, ImageFilter
 from rich.progress import track
 from scipy.optimize import minimize
 
@@ -24,21 +25,23 @@ from sidelight.retrieval import closeness
 from sidelight.retrieval.distances import Gallery, scan
 from sidelight.retrieval.methods import get_method
 from training.libraries import PER_MATERIAL, PHOTOS, library, neighbourhood
-from training.scenes import Random
+from training.scenes import Random, log_uniform
 
 LIBRARIES, MODELS, INDEXES, QUERIES = 60, 1000, 600, 30
 """Every third library is grey. Half of the queries to each model or index are of a surface that it lacks."""
 CLASSES, TRAINING_PHOTOS = (1, 2, 4, 8, 12), (1, 2, 3, 5, 5, 8, 10, 10)
 VARIED_SHARE, VARIETIES = 0.3, 3
 """In this share of the models, a class is so many like materials, and is tested on the next most like."""
-CROP_SHARE, CROP_SIDES = 0.25, (40, 48, 64, 90, 110)
+CHANGED_SHARE, CROP_SIDES = 0.5, (40, 48, 64, 90, 110)
+"""This share of a model's queries are cropped, or else taken from another distance through a softer lens."""
 SURFACES, INDEXED_PHOTOS = (1, 4, 8, 16, 32, 64), (1, 1, 1, 4)
-FALSE_KNOWN, FALSE_KNOWN_ALONE, FALSE_CLOSE = 1.25, 2.0, 4.5
+FALSE_KNOWN, FALSE_KNOWN_ALONE, FALSE_CLOSE = 1.0, 1.5, 4.5
 """How many refusals one false acceptance is as bad as: among classes; with one class or one photo; and in a search."""
-ROUNDS = 3
+ROUNDS = 2
 """A model's separation is measured in limits, so the models are made again with each round's calibrator."""
-CLASSES_START = Calibrator(0.0, 10.0, 0.4, 0.9, 0.4, 1.0, 1.0, 0.5, 1.0, 0.85, 4.0, 0.1)
-"""`least` stays 0. The renders are too small to tell it from a power of the area, and it would rule a large photo."""
+CLASSES_START = Calibrator(0.0, 16.0, 0.4, 1.0, 0.45, 1.0, 0.85, 0.5, 1.0, 0.85, 3.5, 0.1)
+"""`least` stays 0. The renders are too small to tell it from a power of the area, and it would rule a large photo.
+Crowding is held to halve a limit at most."""
 SEARCH_START = Calibrator(1.3, 0.0, 0.0, 0.0, 0.0, 3.0, 3.0, 0.2, 0.5, 0.8, 9.0, 0.0)
 """A search's distance already allows for area. Rivals at `clear` are about as far as an unrelated surface."""
 
@@ -85,17 +88,27 @@ def _for_classes(pools: list[list[Pixels]]) -> Calibrator:
     random, embedding, measured = np.random.default_rng(0), shipped_embedding(), []
     for pool in pools:
         wholes = [Observation.of(Photo(pixels)) for pixels in pool]
-        sides = random.choice(CROP_SIDES, len(pool))
-        crops = [Observation.of(Photo(pixels[:side, :side].copy())) for pixels, side in zip(pool, sides, strict=True)]
+        changed = [Observation.of(Photo(_changed(random, pixels))) for pixels in pool]
         vectors = embedding(np.array([each.pyramid[:LEVELS] for each in wholes]))
-        measured.append((wholes, crops, _centres(vectors[:, : None if wholes[0].has_colour else embedding.grey_size])))
+        measured.append(
+            (wholes, changed, _centres(vectors[:, : None if wholes[0].has_colour else embedding.grey_size]))
+        )
     fitted = CLASSES_START
-    free = [name for name in asdict(fitted) if name not in ("least", "most", "crowding")]
+    free = [name for name in asdict(fitted) if name not in ("least", "most", "narrowest", "crowding")]
     for _ in track(range(ROUNDS), "Training models"):
         random = np.random.default_rng(1)
         trials = [trial for n in range(MODELS) for trial in _model_trials(random, fitted, *measured[n % 3 > 0])]
         fitted = fit(trials, fitted, free, (FALSE_KNOWN, FALSE_KNOWN_ALONE))
     return fitted
+
+
+def _changed(random: Random, pixels: Pixels) -> Pixels:
+    if random.random() < 0.5:
+        side = random.choice(CROP_SIDES)
+        return pixels[:side, :side].copy()
+    side = round(len(pixels) * log_uniform(random, 0.5, 2))
+    picture = Image.fromarray(pixels).resize((side, side), Image.Resampling.LANCZOS)
+    return np.asarray(picture.filter(ImageFilter.GaussianBlur(random.uniform(0, 1))))
 
 
 def _centres(vectors: Floats) -> Floats:
@@ -114,7 +127,7 @@ def _classes(random: Random, centres: Floats, varieties: int) -> tuple[list[list
 
 
 def _model_trials(
-    random: Random, current: Calibrator, wholes: list[Observation], crops: list[Observation], centres: Floats
+    random: Random, current: Calibrator, wholes: list[Observation], changed: list[Observation], centres: Floats
 ) -> Iterator[Trial]:
     is_varied, count = random.random() < VARIED_SHARE, random.choice(TRAINING_PHOTOS)
     classes, strangers = _classes(random, centres, VARIETIES + 1 if is_varied else 1)
@@ -131,7 +144,7 @@ def _model_trials(
         k = int(random.integers(len(classes)))
         first = PER_MATERIAL * (classes[k][-1] if is_own else random.choice(strangers))
         n = random.choice(np.setdiff1d(range(first, first + PER_MATERIAL), trained[k]))
-        query = recogniser.query((crops if random.random() < CROP_SHARE else wholes)[n])
+        query = recogniser.query((changed if random.random() < CHANGED_SHARE else wholes)[n])
         scores = recogniser.scores(query)
         best = int(scores.argmax())
         yield Trial(

@@ -83,8 +83,7 @@ def test_a_layout_only_ever_helps_and_takes_off_half_at_most():
     query, entry = random_photos(2, 0)
 
     def laid_out(views, *layout):
-        layout = np.pad(layout, (0, 126))
-        return replace(views, miniature=Miniature(layout, np.zeros(3), 1.0, 1.0, np.zeros((32, 32), np.int8)))
+        return replace(views, miniature=Miniature(np.array(layout), np.zeros(3), 1.0, 1.0, np.zeros((32, 32), np.int8)))
 
     entries = [laid_out(entry, *layout) for layout in ((1, 0), (0.1, 0.99), (-1, 0))]
     plain = distance_matrix(DOT, [query], [entry]).item()

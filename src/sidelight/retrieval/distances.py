@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -53,53 +54,40 @@ class ViewTable:
     """The first row of each photo."""
     excess: Floats
     """Of each view's side."""
-    layouts: Floats | None
-    """Of each photo. None unless every photo has one."""
 
     @classmethod
-    def of(cls, photos: Sequence[Views], vectors: Sequence[Floats]) -> "ViewTable":
-        """From the grey or the colour `vectors` of each photo."""
+    def of(cls, photos: Sequence[tuple[Floats, Floats]]) -> "ViewTable":
+        """From the vectors and the sides of each photo."""
         if not photos:
-            return cls(np.empty((0, 0), np.float32), np.empty(0, int), np.empty(0), None)
-        layouts = [photo.miniature.layout for photo in photos if photo.miniature is not None]
-        return cls(
-            np.concatenate(vectors, dtype=np.float32),
-            np.cumsum([0, *map(len, vectors)])[:-1],
-            _excess(np.concatenate(list(map(_sides, photos)), dtype=np.float32)),
-            np.array(layouts) if len(layouts) == len(photos) else None,
-        )
+            return cls(np.empty((0, 0), np.float32), np.empty(0, int), np.empty(0))
+        vectors, sides = (np.concatenate(column, dtype=np.float32) for column in zip(*photos, strict=True))
+        return cls(vectors, np.cumsum([0, *(len(own) for own, _ in photos)])[:-1], _excess(sides))
 
-    def distances(self, method: Method, query: Views, vectors: Floats) -> Floats:
-        """For each photo, the distance between its view and the nearest of the query's grey or colour `vectors`."""
+    def nearest(self, method: Method, query: Views, vectors: Floats) -> Floats:
+        """(2, photos): how near each comes to the query's grey or colour `vectors`, and by how many quarter turns."""
+        found = np.zeros((2, len(self.starts)))
         if not len(self.starts):
-            return np.empty(0)
+            return found
         vectors = np.ascontiguousarray(vectors, np.float32)
-        per_view = _nearest_l1(vectors, self.vectors) if method.metric == "l1" else self._dots(method, query, vectors)
-        return np.asarray(np.minimum.reduceat(per_view, self.starts).astype(np.float64).clip(min=0))
+        if method.metric == "l1":
+            per_view = _nearest_l1(vectors, self.vectors)
+        else:
+            stretch = query_stretches(method, query)
+            per_view = _nearest_dot(vectors, stretch, self.vectors)
+            if method.quarter_turns and len(near := np.flatnonzero(per_view < TURN_REACH * method.close_grey)):
+                turned = _nearest_dot(method.quarter_turns(vectors), stretch, self.vectors[near])
+                if (clear := _turn_margin(query) * turned.min(axis=0) < per_view[near]).any():
+                    near, turned = near[clear], turned[:, clear]
+                    per_view[near] = turned.min(axis=0)
+                    found[1, self.starts.searchsorted(near, "right") - 1] = 1 + turned.argmin(axis=0)
+            per_view *= np.exp(np.float32(method.detail_power) * self.excess)
+        np.maximum(np.minimum.reduceat(per_view, self.starts), 0, out=found[0])
+        return found
 
-    def _dots(self, method: Method, query: Views, vectors: Floats) -> Floats:
-        """The distance of each view, with the query turned by quarters where that clearly brings it nearer.
 
-        A small photo's pose is partly chance, so that some turn often fits a stranger better. So a turn must divide
-        the distance by 1 + `PLAIN_SIDE` / the query's side, which is 2 at most.
-        """
-        stretch = query_stretches(method, query)
-        distances = _nearest_dot(vectors, stretch, self.vectors)
-        turns = np.zeros(len(distances), int)
-        if method.quarter_turns and len(near := np.flatnonzero(distances < TURN_REACH * method.close_grey)):
-            turned = _nearest_dot(method.quarter_turns(vectors), stretch, self.vectors[near])
-            least = turned.min(axis=0)
-            if (clear := (1 + PLAIN_SIDE / max(_sides(query)[0], PLAIN_SIDE)) * least < distances[near]).any():
-                distances[near[clear]], turns[near[clear]] = least[clear], 1 + turned[:, clear].argmin(axis=0)
-        if query.miniature is not None and self.layouts is not None:
-            correlations = (self.layouts @ turned_layouts(query.miniature.layout).T)[self._owners, turns]
-            distances *= np.interp(correlations, (LAYOUT_CHANCE, SAME_LAYOUT), (1, 1 - MOST_BONUS))
-        return np.asarray(distances * np.exp(np.float32(method.detail_power) * self.excess))
-
-    @cached_property
-    def _owners(self) -> Ints:
-        """The photo of each view."""
-        return np.arange(len(self.starts)).repeat(np.diff(self.starts, append=len(self.vectors)))
+def _turn_margin(query: Views) -> float:
+    """What a quarter turn must divide a distance by. A small photo's pose is partly chance, so some turn often fits."""
+    return 1 + PLAIN_SIDE / max(float(_sides(query)[0]), PLAIN_SIDE)
 
 
 @dataclass(frozen=True)
@@ -110,16 +98,19 @@ class Gallery:
     colour: ViewTable
     """Of the photos that have colour."""
     has_colour: Bools
+    layouts: Floats | None
+    """None unless every photo has one."""
     lightness: Floats
     """NaN for all but materials."""
 
     @classmethod
     def of(cls, entries: Sequence[Views]) -> "Gallery":
-        colours = [entry.colour for entry in entries if entry.colour is not None]
+        layouts = [entry.miniature.layout for entry in entries if entry.miniature is not None]
         return cls(
-            ViewTable.of(entries, [entry.grey for entry in entries]),
-            ViewTable.of([entry for entry in entries if entry.colour is not None], colours),
+            ViewTable.of([(entry.grey, _sides(entry)) for entry in entries]),
+            ViewTable.of([(entry.colour, _sides(entry)) for entry in entries if entry.colour is not None]),
             np.array([entry.colour is not None for entry in entries], bool),
+            np.array(layouts) if 0 < len(layouts) == len(entries) else None,
             np.array([entry.lightness for entry in entries], float),
         )
 
@@ -133,6 +124,19 @@ class Gallery:
     def _largest_excess(self) -> Floats:
         """Among each photo's views."""
         return np.maximum.reduceat(self.grey.excess, self.grey.starts)
+
+    def bonus(self, query: Views, turns: Floats) -> Floats:
+        """The share of each photo's distance that goes because it is laid out like the query: the very same piece.
+
+        The query is tried upright, and at each photo's number of quarter `turns`.
+        """
+        if query.miniature is None or self.layouts is None:
+            return np.zeros(len(self.has_colour))
+        correlations = self.layouts @ query.miniature.layout
+        if len(some := np.flatnonzero(turns)):
+            turned = turned_layouts(query.miniature.layout)[turns[some].astype(int)]
+            correlations[some] = np.maximum(correlations[some], np.vecdot(self.layouts[some], turned))
+        return np.asarray(MOST_BONUS * ((correlations - LAYOUT_CHANCE) / (SAME_LAYOUT - LAYOUT_CHANCE)).clip(0, 1))
 
 
 class Entry(NamedTuple):
@@ -152,8 +156,10 @@ class Candidates(NamedTuple):
 
 def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, float]:
     """The distance to each photo of the galleries, in order, and the method's `close` distance for this query."""
-    distances, close = _by_views(method, query, galleries)
-    distances *= np.concatenate([gallery.handicap(query) for gallery in galleries])
+    (distances, turns), close = _by_views(method, query, galleries)
+    ends = accumulate(len(gallery.has_colour) for gallery in galleries)
+    for gallery, (start, end) in zip(galleries, pairwise([0, *ends]), strict=True):
+        distances[start:end] *= gallery.handicap(query) * (1 - gallery.bonus(query, turns[start:end]))
     if query.lightness is not None:
         gaps = np.nan_to_num(np.concatenate([gallery.lightness for gallery in galleries]) - query.lightness)
         distances += close * (gaps / LIGHTNESS_LIMIT) ** 2
@@ -161,23 +167,21 @@ def scan(method: Method, query: Views, *galleries: Gallery) -> tuple[Floats, flo
 
 
 def _by_views(method: Method, query: Views, galleries: Sequence[Gallery]) -> tuple[Floats, float]:
+    """`ViewTable.nearest` for all the galleries' photos, in colour where both have it; and the `close` distance."""
+
     def by_structure() -> Floats:
-        return np.concatenate([gallery.grey.distances(method, query, query.grey) for gallery in galleries])
+        return np.concatenate([gallery.grey.nearest(method, query, query.grey) for gallery in galleries], axis=1)
 
     has_colour = np.concatenate([gallery.has_colour for gallery in galleries])
     if query.colour is None or not has_colour.any():
         return by_structure(), float(method.close_grey)
 
-    distances = np.empty(len(has_colour))
-    distances[has_colour] = np.concatenate(
-        [gallery.colour.distances(method, query, query.colour) for gallery in galleries]
-    )
+    found = coloured = np.concatenate([each.colour.nearest(method, query, query.colour) for each in galleries], axis=1)
     if not has_colour.all():
-        structure = by_structure()
-        distances[~has_colour] = _place_grey(
-            method, structure[~has_colour], structure[has_colour], distances[has_colour]
-        )
-    return distances, float(method.close_colour)
+        found = by_structure()
+        found[0, ~has_colour] = _place_grey(method, found[0, ~has_colour], found[0, has_colour], coloured[0])
+        found[:, has_colour] = coloured
+    return found, float(method.close_colour)
 
 
 def distance_matrix(method: Method, queries: Sequence[Views], entries: Sequence[Views]) -> Floats:

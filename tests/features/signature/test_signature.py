@@ -115,10 +115,10 @@ def test_turning_the_vectors_is_turning_the_photo():
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_photo_turned_by_quarters_is_as_alike_as_before(turns):
-    index, query = sl.Index(), photo("bark", tilt=30, piece=1, size=512)
+    index, query = sl.Index(), photo("corduroy", tilt=30, piece=1, size=512)
     index.add([photo(kind, size=512) for kind in KINDS[:4]], KINDS[:4])
     upright, turned = (index.search(pixels)[0] for pixels in (query, np.rot90(query, turns)))
-    assert (turned.name, turned.close) == (upright.name, upright.close) == ("bark", True)
+    assert (turned.name, turned.close) == (upright.name, upright.close) == ("corduroy", True)
     assert turned.similarity == pytest.approx(upright.similarity, abs=0.03)
 
 

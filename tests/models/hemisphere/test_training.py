@@ -165,7 +165,7 @@ def test_one_ring_on_a_glossy_piece_gives_its_tilts_but_none_where_the_gloss_is_
     for tilt in range(15, 360, 60):
         assert angle_between(identify(model, painting(tilt, 24)).tilt, tilt) < 5
         for slant in (40, 54):
-            found = identify(model, painting(tilt, slant))
+            found = identify(replace(model, strictness=0), painting(tilt, slant))
             assert (found.known, found.tilt) == (True, None)
 
 

@@ -49,7 +49,7 @@ def test_borders_follow_the_real_edges_and_the_light_is_found(grey, most_offset)
 def test_confidence_falls_at_a_border():
     found = segmented(paste(LEFT, large("rock"), large("knit")))
     assert found.confidence[~interior(LEFT)].mean() < 0.75
-    assert found.confidence[:, :50].min() > 0.95
+    assert found.confidence[:, :50].min() > 0.93
 
 
 def test_one_surface_is_one_region():

@@ -6,7 +6,6 @@ angles, and has a say among close classes that grows as the photo is more like t
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -52,18 +51,9 @@ class Explanation:
     search: Callable[[], tuple[Hypotheses, Hint | None]]
     """Tries the best class in every pose. That is half the work, and often no angle is wanted."""
 
-    @cached_property
-    def _searched(self) -> tuple[Hypotheses, Hint | None]:
-        return self.search()
-
-    @property
-    def distance(self) -> float:
-        """From the class's response, as a turned piece, per statistic."""
-        return self._searched[0].turned.distance
-
     def pose(self) -> tuple[Pose, Angles]:
         """The best pose, and those of its angles that can be told."""
-        hypotheses, hint = self._searched
+        hypotheses, hint = self.search()
         return hypotheses.pose(hint)
 
     @property

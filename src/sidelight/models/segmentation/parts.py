@@ -22,8 +22,8 @@ from sidelight.photo import Photo
 
 LARGEST_SAMPLE = 256
 """A larger region is identified from a square of so many patches at its heart: more would only take longer."""
-FOREIGN = 1.0
-"""A region joins no neighbour that fits if its novelty, times its distance from the response up to 1, is over this."""
+FOREIGN = 0.1
+"""A region whose `fit` is under this joins no neighbour that fits, though they are nearest to one class."""
 RIM_LEVEL = 3
 """A region's area is counted at this level of the pyramid."""
 
@@ -47,7 +47,7 @@ class Segment(NamedTuple):
 
     @property
     def is_foreign(self) -> bool:
-        return self.found.novelty > FOREIGN and self.found.novelty * self.found.distance > FOREIGN
+        return self.found.fit < FOREIGN
 
 
 def identify_parts(
