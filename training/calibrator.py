@@ -89,10 +89,9 @@ def _for_classes(pools: list[list[Pixels]]) -> Calibrator:
     for pool in pools:
         wholes = [Observation.of(Photo(pixels)) for pixels in pool]
         changed = [Observation.of(Photo(_changed(random, pixels))) for pixels in pool]
-        vectors = embedding(np.array([each.pyramid[:LEVELS] for each in wholes]))
-        measured.append(
-            (wholes, changed, _centres(vectors[:, : None if wholes[0].has_colour else embedding.grey_size]))
-        )
+        size = None if wholes[0].has_colour else embedding.grey_size
+        vectors = embedding(np.array([each.pyramid[:LEVELS] for each in wholes]))[:, :size]
+        measured.append((wholes, changed, _centres(vectors)))
     fitted = CLASSES_START
     free = [name for name in asdict(fitted) if name not in ("least", "most", "narrowest", "crowding")]
     for _ in track(range(ROUNDS), "Training models"):

@@ -3,7 +3,7 @@
 The network runs once on the whole frame, and that pass serves every scale and both the grey and the colour vectors.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -27,7 +27,8 @@ def method(parameters: Parameters | None = None) -> Method:
         return _shipped()
     layers, mean, projection = (parameters[f"token_{name}"] for name in ("layers", "mean", "projection"))
     tokens = {"layers": layers.tolist(), "mean": mean, "projection": projection.astype("f")}
-    return Deep(Head.of(parameters), parameters, MOST_PARTS, DETAIL_POWER, **tokens).as_method()
+    deep = Deep(Head.of(parameters), parameters, MOST_PARTS, DETAIL_POWER, **tokens)
+    return replace(deep.as_method(), quarter_turns=None)  # The tokens of a turned photo would take another pass.
 
 
 @cache
