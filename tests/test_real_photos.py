@@ -39,5 +39,13 @@ def test_a_surface_is_found_from_one_photo_and_an_absent_one_is_seldom_close():
     assert absent < 5.5
 
 
+def test_groups_seldom_join_two_materials():
+    photos, index = datasets.curet(), sl.Index()
+    index.add(photos.images, photos.labels)
+    groups = index.groups()
+    assert len(groups) < 60
+    assert sum(max(map(group.count, group)) for group in groups) > 0.97 * len(photos)
+
+
 def test_walls_stay_close_when_turned():
     assert search.still_close_when_turned(sl.Index(), datasets.walls(4)) >= 95

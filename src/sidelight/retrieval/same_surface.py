@@ -12,6 +12,10 @@ from sidelight.features.views import Method, Views
 from sidelight.retrieval.closeness import close_limit, similarity
 from sidelight.retrieval.distances import Entry, Gallery, scan
 
+CLEARANCE = 1.75
+"""A photo's nearest are of its own surface, and say nothing of its rivals. So those are taken to lie at this many times
+the method's `close` distance, as they do in a crowded folder."""
+
 
 class Surfaces:
     """Joins groups whose photos are close on average, so that one stray pair cannot chain two surfaces together."""
@@ -22,7 +26,7 @@ class Surfaces:
     def __call__(self, entries: Sequence[Entry]) -> tuple[Ints, Floats]:
         gallery = Gallery.of([entry.views for entry in entries])
         scans = (scan(self.method, self._as_query(entry.views), gallery) for entry in entries)
-        distances = np.array([found / unit for found, unit in scans]) / close_limit(self.method, 1, np.empty(0))
+        distances = np.array([found / unit for found, unit in scans]) / close_limit(self.method, 1, np.full(2, CLEARANCE))
         distances = np.minimum(distances, distances.T)
         tree = linkage(squareform(distances, checks=False), "average")
         return fcluster(tree, 1, "distance"), similarity(distances, 1)
