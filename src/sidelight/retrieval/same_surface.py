@@ -26,7 +26,8 @@ class Surfaces:
     def __call__(self, entries: Sequence[Entry]) -> tuple[Ints, Floats]:
         gallery = Gallery.of([entry.views for entry in entries])
         scans = (scan(self.method, self._as_query(entry.views), gallery) for entry in entries)
-        distances = np.array([found / unit for found, unit in scans]) / close_limit(self.method, 1, np.full(2, CLEARANCE))
+        limit = close_limit(self.method, 1, np.full(2, CLEARANCE))
+        distances = np.array([found / unit for found, unit in scans]) / limit
         distances = np.minimum(distances, distances.T)
         tree = linkage(squareform(distances, checks=False), "average")
         return fcluster(tree, 1, "distance"), similarity(distances, 1)
